@@ -1,0 +1,25 @@
+"""Reading and writing photos, with their depth, alpha, profile and metadata."""
+
+from unshade.photo.formats import FORMATS, MAX_PIXELS, FormatName, PhotoError
+from unshade.photo.naming import is_photo, is_result, result_path, result_suffix
+from unshade.photo.photo import Photo
+from unshade.photo.reading import read, read_mask
+from unshade.photo.writing import Encoded, Written, encode, write
+
+__all__ = [
+    "FORMATS",
+    "MAX_PIXELS",
+    "Encoded",
+    "FormatName",
+    "Photo",
+    "PhotoError",
+    "Written",
+    "encode",
+    "is_photo",
+    "is_result",
+    "read",
+    "read_mask",
+    "result_path",
+    "result_suffix",
+    "write",
+]

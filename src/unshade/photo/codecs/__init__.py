@@ -1,0 +1,5 @@
+"""One module for each format, with `decode(file) -> Stored` and `encode(stored, notes) -> bytes`.
+
+`decode` calls `check_header` before it touches pixels. `encode` gets only what its format holds,
+and adds to `notes` whatever else it must leave out.
+"""

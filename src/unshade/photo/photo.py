@@ -1,0 +1,128 @@
+"""A photo in memory, and its conversion from and to arrays and Pillow images."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from PIL import Image
+
+from unshade.photo import colour
+from unshade.photo.formats import Format, PhotoError, check_header
+from unshade.photo.metadata import Metadata, from_info, to_info
+from unshade.photo.pixels import flat, quantise, rescale, upright
+from unshade.photo.stored import Stored, pillow_pixels
+
+_PILLOW_METADATA = ("icc_profile", "exif", "xmp", "XML:com.adobe.xmp", "photoshop", "transparency")
+
+
+@dataclass(frozen=True)
+class Source:
+    """The file that a photo came from."""
+
+    format: Format
+    suffix: str  # from its name, which may not match the format
+    data: bytes | None  # the whole file, while the photo is unchanged
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """Upright pixels in their own colour space, with all that is needed to store them again."""
+
+    pixels: np.ndarray  # HxWx3 (RGB) or HxWx1 (grey); uint8 or full-range uint16; C-contiguous
+    alpha: np.ndarray | None = None  # HxWx1 of the same dtype, not premultiplied
+    metadata: Metadata = field(default_factory=Metadata)
+    bits: int = 8  # significant bits per channel
+    losses: tuple[str, ...] = ()  # what the source held that a changed photo will not
+    source: Source | None = field(default=None, repr=False)
+    given: np.ndarray | Image.Image | None = field(default=None, repr=False)  # a caller's original
+
+    def with_pixels(self, pixels: np.ndarray) -> Self:
+        """This photo with other pixels of the same shape and dtype."""
+        if (pixels.shape, pixels.dtype) != (self.pixels.shape, self.pixels.dtype):
+            raise PhotoError("new pixels must have the shape and dtype of the old ones")
+        source = self.source and replace(self.source, data=None)
+        return replace(self, pixels=np.ascontiguousarray(pixels), source=source)
+
+    def to_srgb(self, values: np.ndarray) -> np.ndarray:
+        """float32 hxwxC in 0..1, in the photo's own space, to hxwx3 sRGB clipped to 0..1."""
+        return colour.to_srgb(values, self.metadata.icc)
+
+    def from_srgb(self, values: np.ndarray) -> np.ndarray:
+        """The inverse of `to_srgb`."""
+        return colour.from_srgb(values, self.metadata.icc, self.pixels.shape[2])
+
+    def to_rgb8(self) -> np.ndarray:
+        """The whole picture as HxWx3 uint8 sRGB, without alpha."""
+        pixels = colour.pixels_to_srgb(self.pixels, self.metadata.icc)
+        return rescale(pixels, 8 * pixels.itemsize, 8)
+
+    def channels(self) -> np.ndarray:
+        """The pixels, with alpha as the last channel if there is any."""
+        return self.pixels if self.alpha is None else np.dstack([self.pixels, self.alpha])
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        metadata, losses = stored.metadata, stored.losses
+        channels = upright(np.atleast_3d(stored.pixels), metadata.orientation)
+        count = 4 if stored.cmyk else 1 if channels.shape[2] < 3 else 3
+        pixels = np.ascontiguousarray(channels[..., :count])
+        alpha = channels[..., count:].copy() if channels.shape[2] > count else None
+        if stored.cmyk:
+            pixels = colour.cmyk_to_srgb(pixels, metadata.icc)
+            metadata, losses = replace(metadata, icc=b""), (*losses, "CMYK was converted to sRGB")
+        elif not metadata.icc and count == 3:
+            metadata = replace(metadata, icc=colour.profile_of(metadata.cicp))
+        return cls(pixels, alpha, metadata, stored.bits, losses)
+
+    @classmethod
+    def from_array(cls, array: np.ndarray) -> Self:
+        """From sRGB as HxW or HxWxC (grey or RGB, then any alpha): uint8, uint16 or float 0..1."""
+        if array.ndim not in (2, 3) or not 1 <= np.atleast_3d(array).shape[2] <= 4:
+            raise PhotoError(f"a picture is HxW or HxWxC with 1 to 4 channels, not {array.shape}")
+        check_header(array.shape[1], array.shape[0])
+        if array.dtype.kind == "f":
+            if not (array.min() >= -1e-3 and array.max() <= 1 + 1e-3):
+                raise PhotoError("a picture of floats must lie in 0..1")
+            pixels = quantise(array, np.uint16)
+        elif array.dtype.kind == "u" and array.itemsize <= 2:
+            pixels = array.astype(array.dtype.newbyteorder("="), copy=False)
+        else:
+            raise PhotoError(f"a picture is uint8, uint16 or float, not {array.dtype}")
+        photo = cls.from_stored(Stored(pixels, Metadata(), 8 * pixels.itemsize))
+        return replace(photo, given=array)
+
+    def to_array(self) -> np.ndarray:
+        """A new array; of the same shape and dtype, if the photo came from one."""
+        if not isinstance(self.given, np.ndarray):
+            return flat(self.channels()).copy()
+        channels = self.channels().reshape(self.given.shape)
+        if self.given.dtype.kind != "f":
+            return channels.astype(self.given.dtype)
+        # Floats are finer than 16 bits, so the untouched ones are handed back as they came.
+        untouched = channels == quantise(self.given, np.uint16)
+        return np.where(untouched, self.given, (channels / 65535).astype(self.given.dtype))
+
+    @classmethod
+    def from_pil(cls, image: Image.Image) -> Self:
+        """From the image's current frame, turned upright by its EXIF."""
+        check_header(*image.size)
+        if image.mode in ("I", "F"):
+            raise PhotoError(f"mode {image.mode} has no fixed range; pass an array in 0..1")
+        try:
+            pixels = pillow_pixels(image)
+        except OSError as error:
+            raise PhotoError(f"the image is cut short or damaged ({error})") from error
+        stored = Stored(pixels, from_info(image.info), 8 * pixels.itemsize, image.mode == "CMYK")
+        return replace(cls.from_stored(stored), given=image)
+
+    def to_pil(self) -> Image.Image:
+        """An upright image with the photo's `info`. Pillow holds 16 bits for plain grey only."""
+        channels = self.channels()
+        if channels.shape[2] > 1:
+            channels = rescale(channels, 8 * channels.itemsize, 8)
+        image = Image.fromarray(flat(channels))
+        info = self.given.info if isinstance(self.given, Image.Image) else {}
+        image.info = {key: value for key, value in info.items() if key not in _PILLOW_METADATA}
+        image.info.update(to_info(self.metadata.upright().without_previews()))
+        return image

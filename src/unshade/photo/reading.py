@@ -1,0 +1,85 @@
+"""Reading photos and masks."""
+
+import io
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image
+
+from unshade.errors import UnshadeError
+from unshade.photo.formats import RAW_MESSAGE, RAW_SUFFIXES, PhotoError, by_content
+from unshade.photo.photo import Photo, Source
+from unshade.photo.pixels import rescale
+
+MaskSource = str | PathLike[str] | bytes | Image.Image | np.ndarray
+
+
+def read(source: str | PathLike[str] | bytes, *, name: str = "") -> Photo:
+    """The photo in a file, or in a file's bytes; `name` is what those bytes were called.
+
+    The format is told from the content. Errors give the cause, and leave naming the file to the
+    caller.
+    """
+    if isinstance(source, bytes):
+        return _read(io.BytesIO(source), Path(name).suffix)
+    try:
+        with Path(source).open("rb") as file:
+            return _read(file if file.seekable() else io.BytesIO(file.read()), Path(source).suffix)
+    except OSError as error:
+        raise PhotoError(f"cannot open {source}: {error.strerror}") from error
+
+
+def read_mask(source: MaskSource, photo: Photo | None = None) -> np.ndarray:
+    """The mask as HxW uint8, 255 where to fix, checked against the size of `photo`.
+
+    White is the part to fix. On a transparent layer, it is whatever was painted.
+    """
+    try:
+        mask = _as_photo(source)
+    except PhotoError as error:
+        raise PhotoError(f"the mask: {error}") from error
+    height, width = mask.pixels.shape[:2]
+    if photo is not None and photo.pixels.shape[:2] != (height, width):
+        raise PhotoError(
+            f"the mask is {width}x{height}, but the upright photo is "
+            f"{photo.pixels.shape[1]}x{photo.pixels.shape[0]}; they must be the same size"
+        )
+    layer = mask.pixels
+    if mask.alpha is not None and mask.alpha.min() < mask.alpha.max():
+        layer = np.minimum(layer, mask.alpha)
+        layer = layer if layer.any() else mask.alpha  # painted in black
+    values = np.maximum.reduce([layer[..., channel] for channel in range(layer.shape[2])])
+    if values.max() == 1:  # labels 0 and 1, as segmentation tools write them
+        return values.astype(np.uint8) * np.uint8(255)
+    return rescale(values, 8 * values.itemsize, 8)
+
+
+def _as_photo(source: MaskSource) -> Photo:
+    if isinstance(source, np.ndarray):
+        if source.dtype.kind in "bi":
+            source = source.clip(0, 255).astype(np.uint8)
+        return Photo.from_array(source)
+    return Photo.from_pil(source) if isinstance(source, Image.Image) else read(source)
+
+
+def _read(file: BinaryIO, suffix: str) -> Photo:
+    if suffix.lower() in RAW_SUFFIXES:
+        raise PhotoError(RAW_MESSAGE)
+    format = by_content(file.read(64))
+    file.seek(0)
+    codec = format.codec
+    try:
+        stored = codec.decode(file)
+        photo = Photo.from_stored(stored)
+    except (UnshadeError, MemoryError):
+        raise
+    except Exception as error:  # each codec has its own errors for a damaged file
+        cause = str(error).strip() or type(error).__name__
+        raise PhotoError(
+            f"the {format.name.upper()} file is cut short or damaged ({cause})"
+        ) from error
+    file.seek(0)
+    return replace(photo, source=Source(format, suffix, file.read(), stored.settings))

@@ -1,0 +1,120 @@
+"""Writing photos, and telling the user of anything that the format could not keep."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from unshade.errors import UnshadeError
+from unshade.files import atomic
+from unshade.photo import colour
+from unshade.photo.formats import FORMATS, Format, PhotoError, by_name, by_suffix
+from unshade.photo.photo import Photo
+from unshade.photo.pixels import as_rgb, as_stored, rescale
+from unshade.photo.stored import Stored
+
+_HDR_TRANSFERS = (16, 18)  # PQ and HLG in ITU-T H.273
+
+
+@dataclass(frozen=True)
+class Encoded:
+    data: bytes
+    suffix: str
+    media_type: str
+    notes: tuple[str, ...]  # what was not kept, for the user
+
+
+@dataclass(frozen=True)
+class Written:
+    path: Path
+    notes: tuple[str, ...]
+
+
+def encode(photo: Photo, format: str | None = None) -> Encoded:
+    """The photo as a file: in `format`, or else its own, or else PNG, which loses nothing.
+
+    An unchanged photo in its own format is its source, byte for byte.
+    """
+    source = photo.source
+    own = source.format if source else FORMATS["png"]
+    target = by_name(format) if format else own if own.writable else FORMATS["png"]
+    suffix = source.suffix if source and by_suffix(source.suffix) is target else target.suffixes[0]
+    if source and source.data and target is own:
+        return Encoded(source.data, suffix, target.media_type, ())
+
+    notes = list(photo.losses)
+    if not own.writable and target.name == "png":
+        notes.append("written as PNG, which loses nothing; writing HEIC needs the 'heic' extra")
+    stored = _arrange(_fit(photo, target, notes), target)
+    try:
+        data = target.codec.encode(stored, notes)
+    except (UnshadeError, MemoryError):
+        raise
+    except Exception as error:  # each codec has its own errors for what it cannot store
+        raise PhotoError(f"cannot store this picture as {target.name.upper()} ({error})") from error
+    return Encoded(data, suffix, target.media_type, tuple(notes))
+
+
+def write(photo: Photo, path: str | PathLike[str], *, format: str | None = None) -> Written:
+    """Store the photo whole or not at all, in `format` or else the one that the suffix names.
+
+    Under the suffix that its source had, a photo keeps its true format even if that was misnamed.
+    """
+    path = Path(path)
+    source, notes = photo.source, []
+    if not format and source and source.suffix == path.suffix and source.format.writable:
+        format = source.format.name
+        if by_suffix(path.suffix) is not source.format:
+            notes.append(f"the input is {format.upper()} despite its name, and so is the result")
+    encoded = encode(photo, by_name(format or path.suffix).name)
+    try:
+        with atomic(path) as partial:
+            partial.write_bytes(encoded.data)
+    except OSError as error:
+        raise PhotoError(f"cannot write {path}: {error.strerror}") from error
+    return Written(path, (*notes, *encoded.notes))
+
+
+def _fit(photo: Photo, target: Format, notes: list[str]) -> Photo:
+    """Reduce the photo to what `target` can hold, adding a note for each loss."""
+    name, holds = target.name.upper(), target.holds
+    pixels, alpha, metadata = photo.pixels, photo.alpha, photo.metadata.without_previews()
+    if max(pixels.shape[:2]) > target.longest_side:
+        raise PhotoError(f"{name} holds at most {target.longest_side} pixels a side; choose TIFF")
+    if "icc" not in holds or (pixels.shape[2] == 1 and "grey" not in holds):
+        if metadata.icc:
+            notes.append(f"{name} cannot hold the colour profile: converted to sRGB")
+        if metadata.icc or "grey" not in holds:
+            pixels = colour.pixels_to_srgb(pixels, metadata.icc)
+        metadata = replace(metadata, icc=b"")
+    if alpha is not None and "alpha" not in holds:
+        white = np.iinfo(alpha.dtype).max
+        if alpha.min() < white:
+            notes.append(f"{name} has no transparency: the picture was put on white")
+            cover = alpha if pixels.shape[2] == 1 else as_rgb(alpha)
+            pixels = np.atleast_3d(~cv2.multiply(~pixels, cover, scale=1 / white))
+        alpha = None
+    if photo.bits > target.bits:
+        notes.append(f"{name} holds {target.bits} bits a channel, not the photo's {photo.bits}")
+    if photo.bits > 8 and target.bits == 8:
+        pixels, alpha = rescale(pixels, 16, 8), None if alpha is None else rescale(alpha, 16, 8)
+    if metadata.cicp and metadata.cicp[1] in _HDR_TRANSFERS and "hdr" not in holds:
+        notes.append(f"{name} cannot mark the picture as HDR, so it will look flat; PNG can")
+    lost = [kind for kind in ("exif", "xmp", "iptc") if getattr(metadata, kind)]
+    notes += [f"{name} cannot hold the {kind.upper()} data" for kind in lost if kind not in holds]
+    bits = min(photo.bits, target.bits)
+    return replace(photo, pixels=pixels, alpha=alpha, metadata=metadata, bits=bits)
+
+
+def _arrange(photo: Photo, target: Format) -> Stored:
+    """Lay the pixels out for the file.
+
+    In its own format a photo is stored as it was, tag and all: a JPEG's blocks then fall where
+    they did and lose next to nothing. Elsewhere it is stored upright, which every viewer gets right.
+    """
+    if photo.source is None or photo.source.format is not target:
+        return Stored(photo.channels(), photo.metadata.upright(), photo.bits)
+    channels = as_stored(photo.channels(), photo.metadata.orientation)
+    return Stored(channels, photo.metadata, photo.bits, settings=photo.source.settings)
