@@ -1,0 +1,13 @@
+from .api import estimate as estimate
+from .api import load as load
+from .errors import NoFaceError as NoFaceError
+from .errors import UnshadeError as UnshadeError
+from .options import Options as Options
+from .photo import Photo as Photo
+from .photo import read as read
+from .photo import write as write
+from .result import Estimate as Estimate
+from .verbs import portrait as portrait
+from .verbs import scene as scene
+from .verbs import tattoo as tattoo
+from .verbs import watermark as watermark

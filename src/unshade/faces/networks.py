@@ -1,0 +1,36 @@
+"""Runs MediaPipe's face networks."""
+
+import functools
+import threading
+from typing import Any, Literal
+
+import numpy as np
+
+from unshade import models
+
+Network = Literal[
+    "face_detection_full_range_sparse",
+    "face_detection_short_range",
+    "face_landmark",
+    "selfie_segmentation",
+]
+_lock = threading.Lock()  # an interpreter holds its tensors, so it serves one caller at a time
+
+
+@functools.cache
+def _interpreter(name: Network) -> Any:
+    from ai_edge_litert.interpreter import Interpreter
+
+    content = (models.fetch("faces") / f"{name}.tflite").read_bytes()
+    interpreter = Interpreter(model_content=content, num_threads=1)
+    interpreter.allocate_tensors()
+    return interpreter, interpreter.get_input_details(), interpreter.get_output_details()
+
+
+def run(name: Network, picture: np.ndarray) -> list[np.ndarray]:
+    """The network's outputs for one h x w x 3 float32 picture of the size it takes."""
+    with _lock:
+        interpreter, inputs, outputs = _interpreter(name)
+        interpreter.set_tensor(inputs[0]["index"], picture[None])
+        interpreter.invoke()
+        return [interpreter.get_tensor(output["index"])[0] for output in outputs]

@@ -1,0 +1,49 @@
+"""The regions of a face in a working picture, from its landmarks and the person matte."""
+
+import cv2
+import numpy as np
+
+from unshade.faces import face as mesh
+from unshade.faces import networks
+from unshade.faces.face import Face
+from unshade.view import View, grid
+
+
+def regions(face: Face, view: View) -> dict[str, np.ndarray]:
+    """Masks (h x w, float32 in 0..1) of the face, the person, bare skin and each feature."""
+    points = view.locate(face.landmarks[:, :2])
+    unit = face.radius / np.linalg.norm(view.to_photo[:, 0]) / 25
+
+    def hulls(*outlines: list[int], grow: float) -> np.ndarray:
+        canvas = np.zeros(view.inside.shape, np.uint8)
+        for outline in outlines:
+            hull = cv2.convexHull(np.rint(points[outline]).astype(np.int32))
+            cv2.fillConvexPoly(canvas, hull, 1)
+            cv2.polylines(canvas, [hull], True, 1, max(1, round(2 * grow * unit)))
+        return canvas * view.inside
+
+    parts = {
+        "face": hulls(list(range(len(points))), grow=0),
+        "brows": hulls(mesh.LEFT_BROW, mesh.RIGHT_BROW, grow=1),
+        "eyes": hulls(mesh.LEFT_EYE, mesh.RIGHT_EYE, grow=1.5),
+        "nose": hulls(mesh.NOSE, grow=1),
+        "mouth": hulls(mesh.MOUTH, grow=1),
+        "glasses": hulls([127, 162, 105, 334, 389, 356, 347, 118], grow=0),  # where they would sit
+    }
+    parts["skin"] = parts["face"] * (parts["brows"] + parts["eyes"] + parts["mouth"] == 0)
+    small = cv2.resize(view.pixels, (256, 256), interpolation=cv2.INTER_AREA)
+    matte = cv2.resize(networks.run("selfie_segmentation", small)[0], view.size)
+    parts["person"] = np.maximum(matte, parts["face"]) * view.inside
+    return parts
+
+
+def share(face: Face, everyone: list[Face], view: View) -> np.ndarray:
+    """How far each working pixel belongs to this face and not to a neighbour: h x w in 0..1."""
+    points = grid(view.to_photo, view.size)
+
+    def distance(other: Face) -> np.ndarray:
+        offset = points - other.centre.astype(np.float32)
+        return cv2.magnitude(offset[..., 0], offset[..., 1]) / other.radius
+
+    nearest = np.min([distance(other) for other in everyone if other is not face], axis=0)
+    return (0.5 + 2 * (nearest - distance(face))).clip(0, 1)

@@ -1,0 +1,90 @@
+"""What a method found in one photo, to be applied at any strength without running it again."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from unshade.correction import Correction
+from unshade.errors import NoFaceError
+from unshade.faces import Face
+from unshade.layers import save_layers
+from unshade.options import check_strength
+from unshade.photo import Photo
+from unshade.relighting import PEDESTAL
+
+
+@dataclass(frozen=True)
+class Estimate:
+    photo: Photo
+    faces: Sequence[Face]  # all that were found, left to right
+    corrections: Sequence[Correction]
+    numbers: Sequence[int]  # for each correction, its face from 1, or 0 if it has none
+    strength: float = 1.0
+    within: np.ndarray | None = None  # the user's mask: H x W uint8
+
+    def apply(self, strength: float | None = None) -> Photo:
+        """The corrected photo at full size; the same object if no pixel changes."""
+        strength = self.strength if strength is None else strength
+        check_strength(strength)
+        corrections = [correction for correction in self.corrections if not correction.is_empty]
+        if not strength or not corrections:
+            return self.photo
+        pixels = self.photo.pixels.copy()
+        for correction in corrections:
+            correction.apply(self.photo, pixels, strength)
+        if self.within is not None:
+            _confine(pixels, self.photo.pixels, self.within)
+        return self.photo.with_pixels(pixels)
+
+    def mask(self) -> np.ndarray:
+        """H x W uint8: 0 exactly where no pixel changes, and 255 from a change of one half."""
+        before, after = self.photo.pixels, self.apply(self.strength or 1).pixels
+        pedestal = PEDESTAL * np.iinfo(before.dtype).max
+        mask = np.empty(before.shape[:2], np.uint8)
+        for rows in _bands(before):
+            change = _brightest(cv2.absdiff(before[rows], after[rows]).reshape(before[rows].shape))
+            mask[rows] = np.ceil(change / (_brightest(before[rows]) + pedestal) * 510).clip(0, 255)
+        return mask
+
+    def only(self, faces: Iterable[int]) -> "Estimate":
+        """The same estimate for these faces alone, counted from 1."""
+        chosen = {0, *check_numbers(faces, len(self.faces))}
+        kept = [index for index, number in enumerate(self.numbers) if number in chosen]
+        return dataclasses.replace(
+            self,
+            corrections=[self.corrections[index] for index in kept],
+            numbers=[self.numbers[index] for index in kept],
+        )
+
+    def save_layers(self, folder: Path | str, stem: str) -> list[Path]:
+        """Write the full-size mask, and each correction's layers with a side-by-side sheet."""
+        parts = list(zip(self.numbers, self.corrections, strict=True))
+        return save_layers(Path(folder), stem, self.mask(), parts)
+
+
+def check_numbers(numbers: Iterable[int], found: int) -> list[int]:
+    numbers = sorted(set(numbers))
+    for number in numbers:
+        if not 1 <= number <= found:
+            raise NoFaceError(f"there is no face {number}: found {found}")
+    return numbers
+
+
+def _confine(pixels: np.ndarray, original: np.ndarray, mask: np.ndarray) -> None:
+    for rows in _bands(pixels):
+        weight = mask[rows] / np.float32(255)
+        change = pixels[rows].astype(np.float32) - original[rows]
+        pixels[rows] = np.rint(original[rows] + change * weight[..., None])
+
+
+def _brightest(pixels: np.ndarray) -> np.ndarray:
+    return np.maximum.reduce(cv2.split(pixels)).astype(np.float32)
+
+
+def _bands(pixels: np.ndarray) -> list[slice]:
+    """Runs of rows, so that no full-size float picture is ever held."""
+    return [slice(row, row + 64) for row in range(0, len(pixels), 64)]
