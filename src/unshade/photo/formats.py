@@ -88,6 +88,7 @@ FORMATS: dict[str, Format] = {
         Format("bmp", (".bmp",), rb"BM.{4}\0{4}", 8, _ANY, ("grey",)),
     )
 }
+SUFFIXES = frozenset(suffix for entry in FORMATS.values() for suffix in entry.suffixes)
 
 
 def by_suffix(suffix: str) -> Format | None:

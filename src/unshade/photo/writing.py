@@ -69,12 +69,17 @@ def write(photo: Photo, path: str | PathLike[str], *, format: str | None = None)
         if by_suffix(path.suffix) is not source.format:
             notes.append(f"the input is {format.upper()} despite its name, and so is the result")
     encoded = encode(photo, by_name(format or path.suffix).name)
+    store(encoded.data, path)
+    return Written(path, (*notes, *encoded.notes))
+
+
+def store(data: bytes, path: Path) -> None:
+    """Write the bytes whole or not at all."""
     try:
         with atomic(path) as partial:
-            partial.write_bytes(encoded.data)
+            partial.write_bytes(data)
     except OSError as error:
         raise PhotoError(f"cannot write {path}: {error.strerror}") from error
-    return Written(path, (*notes, *encoded.notes))
 
 
 def _fit(photo: Photo, target: Format, notes: list[str]) -> Photo:
@@ -112,7 +117,7 @@ def _arrange(photo: Photo, target: Format) -> Stored:
     """Lay the pixels out for the file.
 
     In its own format a photo is stored as it was, tag and all: a JPEG's blocks then fall where
-    they did and lose next to nothing. Elsewhere it is stored upright, which every viewer gets right.
+    they did and lose next to nothing. In another format it is stored upright.
     """
     if photo.source is None or photo.source.format is not target:
         return Stored(photo.channels(), photo.metadata.upright(), photo.bits)

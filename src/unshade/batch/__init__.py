@@ -1,0 +1,7 @@
+"""Many photos at once: `plan` says where each result goes, and `run` makes them."""
+
+from unshade.batch.jobs import Job, Outcome, Settings
+from unshade.batch.planning import plan
+from unshade.batch.running import run, to_json
+
+__all__ = ["Job", "Outcome", "Settings", "plan", "run", "to_json"]

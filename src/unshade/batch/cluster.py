@@ -1,0 +1,114 @@
+"""Doing jobs on a Ray cluster. Photos travel as bytes, so the machines need no shared disk."""
+
+import os
+import site
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+
+from unshade import api, models
+from unshade.batch.jobs import Job, Outcome, Settings, correct
+from unshade.batch.running import Worker, describe
+from unshade.errors import UnshadeError, needs_extra
+from unshade.options import Options
+from unshade.photo.writing import store
+
+_RETRIES = 3  # after a worker or its machine dies
+_MOST_IN_FLIGHT = 256
+
+
+@contextmanager
+def connect(address: str, options: Options) -> Iterator[tuple[Worker, int]]:
+    """A worker that sends its job to the cluster, and how many jobs to have there at once."""
+    if address == "local":
+        api.load(options)  # fetches models while pip can still find the user's settings
+    with joined(address) as ray:
+        resource = "GPU" if options.device.startswith("cuda") else "CPU"
+        if not (slots := int(ray.cluster_resources().get(resource, 0))):
+            raise UnshadeError(f"the Ray cluster at {address} has no {resource}")
+        remote = ray.remote(num_gpus=int(resource == "GPU"), max_retries=_RETRIES)
+        if problem := ray.get(remote(_check).remote(options)):
+            raise UnshadeError(f"on the Ray cluster: {problem}")
+        task = remote(_correct)
+
+        def worker(job: Job, settings: Settings, progress: api.Progress) -> Outcome:
+            pending = task.remote(job, job.source.read_bytes(), settings)
+            while not ray.wait([pending], timeout=0.2)[0]:
+                progress("on the cluster", 0)  # raises when the batch is stopped
+            outcome, result, layers = ray.get(pending)
+            for name, data in layers.items() if job.layers else ():
+                store(data, job.layers.parent / name)
+            if outcome.status != "failed":
+                store(result, job.target)
+            return outcome
+
+        yield worker, min(2 * slots, _MOST_IN_FLIGHT)
+
+
+@contextmanager
+def joined(address: str) -> Iterator[ModuleType]:
+    """Ray, connected to the cluster at `address`; "local" starts one on this machine."""
+    with _private_environment() if address == "local" else nullcontext():
+        with needs_extra("ray", "--ray"):
+            import ray
+        try:
+            ray.init(address, include_dashboard=False, logging_level="ERROR", log_to_driver=False)
+        except (ConnectionError, ValueError, RuntimeError) as error:
+            raise UnshadeError(f"cannot join the Ray cluster at {address}: {error}") from error
+        try:
+            yield ray
+        except ray.exceptions.RayError as error:
+            raise UnshadeError(f"on the Ray cluster: {error}") from error
+        finally:
+            ray.shutdown()
+
+
+@contextmanager
+def _private_environment() -> Iterator[None]:
+    """Make a cluster that we start listen on loopback, and contact nobody."""
+    before = os.environ.copy()
+    with tempfile.TemporaryDirectory(prefix="unshade-") as home:
+        # Without this file in the home folder, Ray asks the cloud providers' metadata services
+        # where it is running, even with usage reports off.
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+        os.environ.update(
+            UNSHADE_MODELS=str(models.folder().resolve()),
+            PYTHONUSERBASE=site.getuserbase(),
+            HOME=home,
+            USERPROFILE=home,
+            RAY_USAGE_STATS_ENABLED="0",
+            RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # on any system, this means loopback only
+        )
+        try:
+            yield
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+def _check(options: Options) -> str | None:
+    try:
+        api.load(options)
+    except UnshadeError as error:
+        return str(error)
+    return None
+
+
+def _correct(job: Job, data: bytes, settings: Settings) -> tuple[Outcome, bytes, dict[str, bytes]]:
+    """On a worker: the outcome, the result, and the layers by name."""
+    with tempfile.TemporaryDirectory(prefix="unshade-") as scratch:
+        source, target = (
+            Path(scratch, f"in{job.source.suffix}"),
+            Path(scratch, f"out{job.target.suffix}"),
+        )
+        layers = Path(scratch, "layers")
+        source.write_bytes(data)
+        local = Job(source, target, job.format, job.layers and layers / job.layers.name)
+        try:
+            outcome = replace(correct(local, settings), job=job)
+        except Exception as error:
+            return Outcome(job, "failed", describe(error)), b"", {}
+        return outcome, target.read_bytes(), {p.name: p.read_bytes() for p in layers.glob("*")}

@@ -1,0 +1,105 @@
+"""Running a batch for the four task commands, and telling the user how it went."""
+
+import sys
+import time
+from collections import Counter
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from unshade import batch
+from unshade.cli.terminal import bars, say
+from unshade.errors import OptionError
+from unshade.options import Box, Options, Task
+from unshade.photo import read_mask
+from unshade.photo.naming import check_not_inputs
+from unshade.photo.writing import store
+
+
+def correct(
+    task: Task,
+    *,
+    inputs: list[Path],
+    output: str | None,
+    format: str | None,
+    overwrite: bool,
+    layers: Path | None,
+    report: Path | None,
+    ray: str | None,
+    mask: Path | None = None,
+    face: list[int] | None = None,
+    box: str | None = None,
+    **rest: Any,
+) -> None:
+    options = Options(task, faces=tuple(face or ()), box=_box(box), **rest)
+    jobs = batch.plan(inputs, output, format=format, layers=layers, mask=mask, overwrite=overwrite)
+    if report:
+        used = [mask, options.model, options.prior, *(job.source for job in jobs)]
+        check_not_inputs([report], [path for path in used if path])
+        if report.resolve() in {job.target.resolve() for job in jobs}:
+            raise OptionError(f"{report} cannot be both a result and the report")
+    settings = batch.Settings(options, read_mask(mask) if mask else None, overwrite)
+
+    outcomes: list[batch.Outcome] = []
+    try:
+        _run(jobs, settings, ray, outcomes)
+    except KeyboardInterrupt:
+        say(f"Stopped after {len(outcomes)} of {len(jobs)}. Run it again to go on.", error=True)
+        raise typer.Exit(130) from None
+    finally:
+        if report and outcomes:
+            store(batch.to_json(outcomes, options).encode(), report)
+    counts = Counter(outcome.status for outcome in outcomes)
+    if len(jobs) > 1:
+        say(f"{len(jobs)} photos: " + ", ".join(f"{n} {status}" for status, n in counts.items()))
+    if counts["failed"]:
+        raise typer.Exit(1)
+
+
+def _run(
+    jobs: list[batch.Job], settings: batch.Settings, ray: str | None, outcomes: list[batch.Outcome]
+) -> None:
+    start, worked = time.monotonic(), 0
+    with bars() as shown:
+
+        def progress(job: batch.Job, stage: str, done: float) -> None:
+            if settings.options.method == "invert" and not ray:
+                shown.show(job, f"{job.source.name[-30:]}: {stage}", done, 1)
+
+        with closing(batch.run(jobs, settings, ray=ray, progress=progress)) as running:
+            for outcome in running:
+                outcomes.append(outcome)
+                worked += outcome.seconds > 0
+                left, suffix = len(jobs) - len(outcomes), ""
+                if worked and left:
+                    shown.show("all", f"{len(outcomes)} of {len(jobs)}", worked, worked + left)
+                    if not sys.stderr.isatty():  # a log gets no bar
+                        seconds = round((time.monotonic() - start) / worked * left)
+                        suffix = f"  [{len(outcomes)}/{len(jobs)}, {timedelta(0, seconds)} left]"
+                shown.remove(outcome.job)
+                _tell(outcome, suffix)
+
+
+def _tell(outcome: batch.Outcome, suffix: str) -> None:
+    source, target = outcome.job.source, outcome.job.target
+    if outcome.status == "failed":
+        say(f"Failed: {source}: {outcome.error}", error=True)
+    elif outcome.status == "kept":
+        say(f"{target} already exists and is kept; --overwrite replaces it")
+    else:
+        say(f"{source} -> {target}{' (unchanged)' * (outcome.status == 'unchanged')}{suffix}")
+    for note in outcome.notes:
+        say(f"Note: {target}: {note}", error=True)
+
+
+def _box(text: str | None) -> Box | None:
+    if text is None:
+        return None
+    try:
+        x, y, width, height = map(int, text.split(","))
+    except ValueError:
+        raise OptionError(f"--box takes X,Y,W,H in whole pixels, not '{text}'") from None
+    return x, y, width, height
