@@ -1,0 +1,193 @@
+"""The routes. Work on pixels runs in a lane's threads, so the server always answers."""
+
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+import cv2
+import numpy as np
+from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel
+
+from unshade import api
+from unshade.options import Task
+from unshade.photo import FORMATS, Photo, read, read_mask
+from unshade.result import Estimate
+from unshade.web import failures, queries
+from unshade.web.desk import Desk, OpenPhoto, PhotoStatus
+from unshade.web.downloads import download, plain_name
+from unshade.web.guard import Guard
+from unshade.web.jobs import Job
+from unshade.web.lanes import Lane, stop_if_cancelled
+from unshade.web.limits import Limits
+from unshade.web.previews import preview
+from unshade.web.uploads import read_body, read_upload
+
+_FILE = {"type": "string", "format": "binary"}
+_RAW = {"application/octet-stream": {"schema": _FILE}}
+_FORM = {"type": "object", "required": ["photo"], "properties": {"photo": _FILE, "mask": _FILE}}
+_PICTURE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/*": {"schema": _FILE}}}}
+
+
+class Info(BaseModel):
+    version: str
+    formats: list[str]
+    max_upload_megabytes: float
+    open_photos: int
+
+
+def _body(content: dict[str, Any], *, required: bool = True) -> dict[str, Any]:
+    """OpenAPI for a body that we read ourselves, since FastAPI would spool it to disk."""
+    return {"requestBody": {"required": required, "content": content}}
+
+
+def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
+    desk = Desk(limits)
+    # The slow method has its own lane, so that it never holds up the rest.
+    quick = Lane(threads=min(4, cv2.getNumberOfCPUs()), length=limits.queue)
+    lanes = {"fast": quick, "invert": Lane(threads=1, length=limits.queue)}
+    routes = APIRouter(prefix="/api", responses={"default": {"model": failures.Failure}})
+
+    @routes.get("/info")
+    async def info() -> Info:
+        """The server's version, limits and load."""
+        return Info(
+            version=app.version,
+            formats=[name for name, format in FORMATS.items() if format.writable],
+            max_upload_megabytes=limits.upload,
+            open_photos=len(desk),
+        )
+
+    @routes.post("/photos", status_code=201, openapi_extra=_body(_RAW))
+    async def open_photo(
+        request: Request, query: Annotated[queries.NameQuery, Query()]
+    ) -> PhotoStatus:
+        """Hold a photo in memory, to run jobs on."""
+        name = plain_name(query.name)
+        with quick.place():
+            data = await read_body(request, limits.upload)
+            opened = OpenPhoto(await quick.run_for(request, lambda: read(data, name=name)), name)
+        desk.add(opened)
+        return opened.status()
+
+    @routes.get("/photos/{id}")
+    async def status(id: str, query: Annotated[queries.WaitQuery, Query()]) -> PhotoStatus:
+        """The photo's size, and its job's progress and faces."""
+        opened = desk.get(id)
+        if opened.job:
+            await opened.job.wait(query.wait)
+        return opened.status()
+
+    @routes.delete("/photos/{id}", status_code=204)
+    async def close_photo(id: str) -> None:
+        """Forget the photo and cancel its job."""
+        desk.close(id)
+
+    @routes.post("/photos/{id}/job", status_code=202, openapi_extra=_body(_RAW, required=False))
+    async def start_job(
+        request: Request, id: str, query: Annotated[queries.JobQuery, Query()]
+    ) -> PhotoStatus:
+        """Start a job in place of the last. A body is a mask: white is the part to fix."""
+        options, lane = query.options(query.task, device), lanes[query.method]
+        with ExitStack() as place:
+            place.enter_context(lane.place())
+            mask = await read_body(request, limits.upload) or None
+            opened = desk.get(id)
+            photo = opened.photo
+
+            def work(progress: api.Progress) -> Estimate:
+                where: bytes | np.ndarray | None = mask
+                if mask and query.stretch:
+                    where = cv2.resize(read_mask(mask), photo.pixels.shape[1::-1])
+                return api.estimate(photo, options, mask=where, progress=progress)
+
+            if opened.job:
+                opened.job.cancel()
+            opened.job = Job(lane, work, place.pop_all())
+        await opened.job.wait(query.wait)
+        return opened.status()
+
+    @routes.delete("/photos/{id}/job")
+    async def cancel_job(id: str) -> PhotoStatus:
+        """Cancel the job, unless it has ended."""
+        opened = desk.get(id)
+        opened.started().cancel()
+        return opened.status()
+
+    @routes.get("/photos/{id}/result", response_class=Response, responses=_PICTURE)
+    async def result(
+        request: Request, id: str, query: Annotated[queries.ResultQuery, Query()]
+    ) -> Response:
+        """The job's result at full size, with the photo's metadata."""
+        opened = desk.get(id)
+        job = opened.started()
+
+        def work() -> Response:
+            return download(job.result(query.strength, query.face), opened.name, query.format)
+
+        with quick.place():
+            return await quick.run_for(request, work)
+
+    @routes.get("/photos/{id}/preview", response_class=Response, responses=_PICTURE)
+    async def show(
+        request: Request, id: str, query: Annotated[queries.PreviewQuery, Query()]
+    ) -> Response:
+        """Part of the photo, the result or the mask, in 8-bit sRGB for a screen."""
+        opened = desk.get(id)
+
+        def work() -> Response:
+            picture: Photo | np.ndarray = opened.photo
+            if query.layer == "after":
+                picture = opened.started().result(query.strength, query.face)
+            elif query.layer == "mask":
+                picture = opened.started().mask(query.face)
+            return preview(picture, queries.rectangle(query.region), query.side)
+
+        with quick.place():
+            return await quick.run_for(request, work)
+
+    @routes.post(
+        "/{task}",
+        response_class=Response,
+        responses=_PICTURE,
+        openapi_extra=_body({**_RAW, "multipart/form-data": {"schema": _FORM}}),
+    )
+    async def remove(
+        request: Request, task: Task, query: Annotated[queries.RemoveQuery, Query()]
+    ) -> Response:
+        """A photo in, its result out. Nothing is kept, and hanging up cancels the work."""
+        options, lane = query.options(task, device), lanes[query.method]
+
+        def work() -> Response:
+            name = plain_name(query.name or upload.name)
+            photo = read(upload.photo, name=name)
+            estimate = api.estimate(photo, options, mask=upload.mask, progress=stop_if_cancelled)
+            return download(estimate.apply(), name, query.format)
+
+        with lane.place():
+            upload = await read_upload(request, limits.upload)
+            return await lane.run_for(request, work)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        desk.clear()
+
+    app = FastAPI(
+        lifespan=lifespan,
+        title="unshade",
+        version=version("unshade"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # both documentation pages load their scripts from other sites
+        redoc_url=None,
+        exception_handlers=dict.fromkeys(failures.HANDLED, failures.answer),
+    )
+    app.include_router(routes)
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which never runs
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    app.add_middleware(Guard)
+    return app

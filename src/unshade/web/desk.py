@@ -1,0 +1,82 @@
+"""The photos that clients have open: in memory only, and bounded in number, size and time."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from unshade.photo import Photo
+from unshade.web.failures import Refusal
+from unshade.web.jobs import Job, JobStatus
+from unshade.web.limits import Limits
+
+_COPIES = 3  # of a photo's pixels: itself, its last result, and about one for its file and masks
+
+
+class PhotoStatus(BaseModel):
+    id: str
+    width: int
+    height: int
+    job: JobStatus | None
+
+
+@dataclass
+class OpenPhoto:
+    photo: Photo
+    name: str
+    job: Job | None = None
+    id: str = field(default_factory=lambda: secrets.token_urlsafe(16))
+
+    def status(self) -> PhotoStatus:
+        height, width = self.photo.pixels.shape[:2]
+        job = self.job.status if self.job else None
+        return PhotoStatus(id=self.id, width=width, height=height, job=job)
+
+    def started(self) -> Job:
+        if not self.job:
+            raise Refusal(409, "no_result", "No job was started on this photo.")
+        return self.job
+
+
+class Desk:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._open: dict[str, tuple[OpenPhoto, asyncio.TimerHandle]] = {}  # least recent first
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def add(self, opened: OpenPhoto) -> None:
+        """Hold a photo, closing those unused for longest if there is no room."""
+        self._keep(opened)
+        while len(self) > 1 and self._overfull():
+            self.close(next(iter(self._open)))
+
+    def get(self, id: str) -> OpenPhoto:
+        opened = self._take(id)
+        self._keep(opened)
+        return opened
+
+    def close(self, id: str) -> None:
+        if job := self._take(id).job:
+            job.cancel()
+
+    def clear(self) -> None:
+        for id in list(self._open):
+            self.close(id)
+
+    def _keep(self, opened: OpenPhoto) -> None:
+        expiry = asyncio.get_running_loop().call_later(self._limits.idle, self.close, opened.id)
+        self._open[opened.id] = opened, expiry
+
+    def _take(self, id: str) -> OpenPhoto:
+        if id not in self._open:
+            raise Refusal(404, "not_found", "This photo is not open, or no longer. Send it again.")
+        opened, expiry = self._open.pop(id)
+        expiry.cancel()
+        return opened
+
+    def _overfull(self) -> bool:
+        held = _COPIES * sum(opened.photo.pixels.nbytes for opened, _ in self._open.values())
+        return len(self) > self._limits.photos or held > self._limits.memory * 1e6

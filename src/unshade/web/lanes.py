@@ -1,0 +1,57 @@
+"""A bounded queue in front of a few worker threads."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import anyio
+from fastapi import Request
+from starlette.requests import ClientDisconnect
+
+from unshade.web.failures import Refusal
+
+Result = TypeVar("Result")
+
+
+class Lane:
+    def __init__(self, *, threads: int, length: int) -> None:
+        self._threads = anyio.CapacityLimiter(threads)
+        self._free = length
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Hold a place in the queue. Take it before reading an upload, to bound memory."""
+        if not self._free:
+            raise Refusal(503, "busy", "The queue is full. Try again shortly.")
+        self._free -= 1
+        try:
+            yield
+        finally:
+            self._free += 1
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        """Once cancelled, `work` is not started, or ends at its next `stop_if_cancelled`."""
+        return await anyio.to_thread.run_sync(work, limiter=self._threads)
+
+    async def run_for(self, request: Request, work: Callable[[], Result]) -> Result:
+        """Run `work`, and cancel it if the client hangs up."""
+
+        async def watch() -> None:
+            while (await request.receive())["type"] != "http.disconnect":
+                pass
+            scope.cancel()
+
+        with anyio.CancelScope() as scope:
+            watcher = asyncio.create_task(watch())
+            try:
+                return await self.run(work)
+            finally:
+                watcher.cancel()
+                scope.cancel()  # when the server stops, this reaches the thread
+        raise ClientDisconnect
+
+
+def stop_if_cancelled(*_: object) -> None:
+    """A progress callback for work in a lane."""
+    anyio.from_thread.check_cancelled()

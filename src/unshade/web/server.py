@@ -1,0 +1,41 @@
+"""Runs the app on the loopback interface, and on no other."""
+
+import os
+import socket
+
+import uvicorn
+from fastapi import FastAPI
+
+from unshade.errors import UnshadeError
+
+
+def listen(port: int) -> socket.socket:
+    """A listening socket; port 0 picks a free one."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0).lower()
+        raise UnshadeError(
+            f"cannot use port {port}: {reason}. Choose another with --port."
+        ) from error
+    # Without it, a small answer's body waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address(listener: socket.socket) -> str:
+    return "http://{}:{}".format(*listener.getsockname())
+
+
+def server(app: FastAPI) -> uvicorn.Server:
+    """Start it with `run([listener])`. It logs no requests, as they hold file names."""
+    return uvicorn.Server(
+        uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=1,
+        )
+    )

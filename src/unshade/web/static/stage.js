@@ -1,0 +1,157 @@
+// Draws the photo, its result or its mask, and places the divider and the face buttons over it.
+
+import { Camera, clamp } from "./camera.js";
+import { boxOf, paint, strokesOf } from "./marks.js";
+
+const SUN = "#ffc25c";
+const CRISP_SCALE = 3; // from this zoom on, pixels are shown as squares
+
+export class Stage {
+  photo = null;
+  camera = null;
+  mode = "compare";
+  split = 0.5; // the divider's place across the visible part of the photo
+  tool = null;
+  draft = null; // the mark being drawn
+
+  #frame = 0;
+
+  constructor(element, { onResize, onFace }) {
+    this.element = element;
+    this.canvas = element.querySelector("canvas");
+    this.divider = element.querySelector("#divider");
+    this.faces = element.querySelector("#faces");
+    this.context = this.canvas.getContext("2d");
+    this.overlay = new OffscreenCanvas(1, 1).getContext("2d");
+    this.faces.onclick = ({ target }) => onFace(Number(target.dataset.number));
+    new ResizeObserver(() => {
+      if (!element.clientWidth) return;
+      const { width, height } = element.getBoundingClientRect();
+      this.canvas.width = this.overlay.canvas.width = Math.round(width * devicePixelRatio);
+      this.canvas.height = this.overlay.canvas.height = Math.round(height * devicePixelRatio);
+      if (this.camera?.fitted) this.camera.fit();
+      else this.camera?.pan(0, 0);
+      this.#draw();
+      onResize();
+    }).observe(element);
+  }
+
+  show(photo) {
+    if (photo !== this.photo) Object.assign(this, { photo, camera: null, draft: null });
+    if (photo?.size) this.camera ??= new Camera(this.canvas, photo.size);
+    cancelAnimationFrame(this.#frame);
+    this.#frame = requestAnimationFrame(() => this.#draw());
+  }
+
+  /** The photo's rectangle on the stage, cut to the stage. */
+  get bounds() {
+    const { width, height } = this.photo.size;
+    const [x, y, across, down] = this.camera.toStage([0, 0, width, height]);
+    const { canvas } = this;
+    return [Math.max(x, 0), Math.max(y, 0), Math.min(across, canvas.width), Math.min(down, canvas.height)];
+  }
+
+  moveDivider(x) {
+    const [left, , width] = this.bounds;
+    this.split = clamp((x - left) / width, 0, 1);
+  }
+
+  #draw() {
+    const { context, photo, camera } = this;
+    const ready = Boolean(camera && photo.overview?.before);
+    const corrected = ready && photo.overview.edition !== null;
+    context.reset();
+    this.element.classList.toggle("drawing", Boolean(this.tool));
+    this.element.classList.toggle("fitted", !camera || camera.fitted);
+    this.divider.hidden = !corrected || this.mode !== "compare";
+    this.#placeFaces(ready ? photo.faces : []);
+    if (!ready) return;
+
+    const [left, top, width, height] = this.bounds;
+    context.imageSmoothingEnabled = camera.fitted || camera.scale < CRISP_SCALE;
+    context.imageSmoothingQuality = "high";
+    context.beginPath();
+    context.rect(left, top, width, height);
+    context.clip();
+    if (this.mode === "mask") this.#drawMask();
+    else this.#drawTiles((tile) => this.#upToDate(tile) && tile.mix(photo.strength));
+    if (!this.divider.hidden && !this.tool) {
+      const cut = Math.round(width * this.split);
+      context.save();
+      context.beginPath();
+      context.rect(left, top, cut, height);
+      context.clip();
+      this.#drawTiles((tile) => [[tile.before, 1]]);
+      context.restore();
+      place(this.divider, { left: left + cut, top, height });
+      this.divider.ariaValueNow = Math.round(this.split * 100);
+    }
+    if (this.tool) this.#drawMarks();
+  }
+
+  #upToDate(tile) {
+    const { overview } = this.photo;
+    return tile === overview || tile.edition === overview.edition;
+  }
+
+  /** Draw the overview and the sharper tile over it; `layers` gives [picture, opacity] pairs. */
+  #drawTiles(layers, tiles = [this.photo.overview, this.photo.detail]) {
+    for (const tile of tiles) {
+      for (const [picture, opacity] of (tile?.before && layers(tile)) || []) {
+        this.context.globalAlpha = opacity;
+        this.context.drawImage(picture, ...this.camera.toStage(tile.region));
+      }
+    }
+    this.context.globalAlpha = 1;
+  }
+
+  /** The mask in the accent colour, over a faint photo that shows where it lies. */
+  #drawMask() {
+    const { context, photo } = this;
+    context.fillRect(...this.bounds);
+    if (photo.strength) this.#drawTiles((tile) => this.#upToDate(tile) && tile.mask && [[tile.mask, 1]]);
+    context.globalCompositeOperation = "multiply";
+    context.fillStyle = SUN;
+    context.fillRect(...this.bounds);
+    context.globalCompositeOperation = "source-over";
+    this.#drawTiles((tile) => [[tile.before, 0.3]], [photo.overview]);
+  }
+
+  #drawMarks() {
+    const { context, overlay, camera, photo } = this;
+    const marks = this.draft ? [...photo.marks, this.draft] : photo.marks;
+    overlay.reset();
+    overlay.setTransform(camera.scale, 0, 0, camera.scale, camera.x, camera.y);
+    paint(overlay, strokesOf(marks), photo.size, SUN);
+    context.globalAlpha = 0.35;
+    context.drawImage(overlay.canvas, 0, 0);
+    context.globalAlpha = 1;
+    const box = marks.findLast(({ tool }) => tool === "box");
+    if (box && this.tool === "box") {
+      Object.assign(context, { strokeStyle: SUN, lineWidth: 2 * devicePixelRatio });
+      context.strokeRect(...camera.toStage(boxOf(box)));
+    }
+  }
+
+  /** Buttons are reused, so that the one with the keyboard's focus keeps it. */
+  #placeFaces(faces) {
+    const buttons = this.faces.children;
+    while (buttons.length > faces.length) this.faces.lastChild.remove();
+    while (buttons.length < faces.length) this.faces.append(document.createElement("button"));
+    faces.forEach(({ number, box }, index) => {
+      const button = buttons[index];
+      const [left, top, width, height] = this.camera.toStage(box);
+      button.dataset.number = number;
+      button.ariaLabel = `Face ${number}`;
+      button.ariaPressed = !this.photo.off.has(number);
+      place(button, { left, top, width, height });
+    });
+  }
+}
+
+/** Set an element's position or size from device pixels. */
+export function place(element, lengths) {
+  for (const [name, length] of Object.entries(lengths)) {
+    element.style[name] = `${length / devicePixelRatio}px`;
+  }
+}
