@@ -1,5 +1,6 @@
 """Doing jobs on a Ray cluster. Photos travel as bytes, so the machines need no shared disk."""
 
+import logging
 import os
 import site
 import tempfile
@@ -39,8 +40,8 @@ def connect(address: str, options: Options) -> Iterator[tuple[Worker, int]]:
             while not ray.wait([pending], timeout=0.2)[0]:
                 progress("on the cluster", 0)  # raises when the batch is stopped
             outcome, result, layers = ray.get(pending)
-            for name, data in layers.items() if job.layers else ():
-                store(data, job.layers.parent / name)
+            for path, data in layers.items():
+                store(data, path)
             if outcome.status != "failed":
                 store(result, job.target)
             return outcome
@@ -55,7 +56,9 @@ def joined(address: str) -> Iterator[ModuleType]:
         with needs_extra("ray", "--ray"):
             import ray
         try:
-            ray.init(address, include_dashboard=False, logging_level="ERROR", log_to_driver=False)
+            ray.init(
+                address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False
+            )
         except (ConnectionError, ValueError, RuntimeError) as error:
             raise UnshadeError(f"cannot join the Ray cluster at {address}: {error}") from error
         try:
@@ -97,8 +100,8 @@ def _check(options: Options) -> str | None:
     return None
 
 
-def _correct(job: Job, data: bytes, settings: Settings) -> tuple[Outcome, bytes, dict[str, bytes]]:
-    """On a worker: the outcome, the result, and the layers by name."""
+def _correct(job: Job, data: bytes, settings: Settings) -> tuple[Outcome, bytes, dict[Path, bytes]]:
+    """On a worker: the outcome, the result, and the layers by path on the driver."""
     with tempfile.TemporaryDirectory(prefix="unshade-") as scratch:
         source, target = (
             Path(scratch, f"in{job.source.suffix}"),
@@ -111,4 +114,6 @@ def _correct(job: Job, data: bytes, settings: Settings) -> tuple[Outcome, bytes,
             outcome = replace(correct(local, settings), job=job)
         except Exception as error:
             return Outcome(job, "failed", describe(error)), b"", {}
-        return outcome, target.read_bytes(), {p.name: p.read_bytes() for p in layers.glob("*")}
+        folder = job.layers.parent if job.layers else Path()
+        saved = {folder / path.name: path.read_bytes() for path in layers.glob("*")}
+        return outcome, target.read_bytes(), saved

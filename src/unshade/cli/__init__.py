@@ -1,6 +1,7 @@
 """The `unshade` command. Its modules import the heavy ones only when a command runs."""
 
 import logging
+import os
 import signal
 import sys
 import warnings
@@ -47,6 +48,7 @@ def _root(
 
 def main() -> None:
     """Exit with 0 if all went well, 1 if something failed, 2 for wrong usage, 130 if stopped."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl-C
     # The codecs remark on odd metadata without naming the file; what matters becomes a note.
     warnings.filterwarnings("ignore", module="PIL")

@@ -99,7 +99,7 @@ def _fit(photo: Photo, target: Format, notes: list[str]) -> Photo:
         if alpha.min() < white:
             notes.append(f"{name} has no transparency: the picture was put on white")
             cover = alpha if pixels.shape[2] == 1 else as_rgb(alpha)
-            pixels = np.atleast_3d(~cv2.multiply(~pixels, cover, scale=1 / white))
+            pixels = np.atleast_3d(cv2.bitwise_not(cv2.multiply(~pixels, cover, scale=1 / white)))
         alpha = None
     if photo.bits > target.bits:
         notes.append(f"{name} holds {target.bits} bits a channel, not the photo's {photo.bits}")

@@ -26,7 +26,7 @@ _DESCRIPTIVE = {
     *(Tag.XPTitle, Tag.XPComment, Tag.XPAuthor, Tag.XPKeywords, Tag.XPSubject),
     *(33550, 33922, 34264, 34735, 34736, 34737),  # GeoTIFF
 }
-_COLOURS = {
+_COLOURS: dict[int, int] = {
     PHOTOMETRIC.MINISWHITE: 1,
     PHOTOMETRIC.MINISBLACK: 1,
     PHOTOMETRIC.PALETTE: 1,
@@ -73,26 +73,24 @@ def encode(stored: Stored, notes: list[str]) -> bytes:
     pixels, metadata = stored.pixels, stored.metadata
     height, width, channels = pixels.shape
     rows = max(1, _STRIP_BYTES // pixels[0].nbytes)
-    strips = [
-        imagecodecs.deflate_encode(imagecodecs.delta_encode(pixels[top : top + rows], axis=1), 3)
-        for top in range(0, height, rows)
-    ]
+    differences = (
+        imagecodecs.delta_encode(pixels[y : y + rows], axis=1) for y in range(0, height, rows)
+    )
+    strips = [imagecodecs.deflate_encode(strip.tobytes(), 3) for strip in differences]
     exif = Image.Exif()
     exif.load(metadata.exif)
     tags = TiffImagePlugin.ImageFileDirectory_v2()
     tags.update(_descriptive(exif))
     if metadata.dpi:
         tags[Tag.XResolution], tags[Tag.YResolution], tags[Tag.ResolutionUnit] = *metadata.dpi, 2
-    for code, content in (
-        (Tag.InterColorProfile, metadata.icc),
-        (Tag.XMLPacket, metadata.xmp),
-        (Tag.IPTCNAA, metadata.iptc),
-        (Tag.ImageResources, metadata.photoshop),
+    for code, kind, content in (
+        (Tag.InterColorProfile, TiffTags.UNDEFINED, metadata.icc),
+        (Tag.XMLPacket, TiffTags.BYTE, metadata.xmp),
+        (Tag.IPTCNAA, TiffTags.UNDEFINED, metadata.iptc),
+        (Tag.ImageResources, TiffTags.BYTE, metadata.photoshop),
     ):
         if content:
-            tags.tagtype[code] = (
-                TiffTags.UNDEFINED if code == Tag.IPTCNAA else TiffTags.lookup(code).type
-            )
+            tags.tagtype[code] = kind
             tags[code] = content
     if channels in (2, 4):
         tags[Tag.ExtraSamples] = int(EXTRASAMPLE.UNASSALPHA)
