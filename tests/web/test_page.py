@@ -189,8 +189,9 @@ def test_it_works_by_keyboard_alone(page, pair, stored, downloaded):
     tab_to(page.get_by_role("button", name="Face 2"))
     page.keyboard.press("Space")
     tab_to(divider := page.get_by_role("slider", name="Divider"))
-    page.keyboard.press("ArrowLeft")
-    expect(divider).to_have_attribute("aria-valuenow", "45")
+    for key in ("End", "ArrowLeft"):
+        page.keyboard.press(key)
+    expect(divider).to_have_attribute("aria-valuenow", "95")
     for key in ["1", "b", "Space", *["Shift+ArrowLeft"] * 5, "Space"]:
         page.keyboard.press(key)
     changed = downloaded()
@@ -280,6 +281,41 @@ def test_a_server_that_is_gone_is_reported_and_tried_again(page, choose):
     expect(page.locator("#message")).to_contain_text("does not answer")
     page.get_by_role("button", name="Try again").click()
     expect(page.get_by_role("button", name="Face 1")).to_be_visible()
+
+
+def test_a_photo_that_download_all_had_to_skip_stays_marked(page, choose, pair, stored):
+    choose({"two.png": stored(pair), "wall.png": stored(pair[:30, :30])})
+    page.get_by_role("button", name="Download all").click()
+    settle(page)
+    badges = [item.get_attribute("data-badge") for item in page.locator("#strip li").all()]
+    assert badges == ["✓", "!"]
+
+
+def test_it_says_so_when_there_is_nothing_to_remove(page, choose, stored):
+    choose({"black.png": stored(np.zeros((64, 64, 3), np.uint8))})
+    page.get_by_role("radio", name="Scene").check()
+    expect(page.locator("#message")).to_contain_text("nothing to remove")
+
+
+def test_a_mark_away_from_the_faces_can_be_brushed(page, choose, pair, stored):
+    choose({"tall.png": stored(np.pad(pair, ((0, 800), (0, 0), (0, 0)), "edge"))})
+    page.get_by_role("radio", name="Tattoo").check()
+    page.keyboard.press("b")
+    drag(page, (-20, 230), (20, 230))
+    settle(page)
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("slider", name="Divider")).to_be_visible()
+    expect(page.get_by_role("button", name="Face 1")).to_have_count(0)
+
+
+def test_two_fingers_zoom(page, choose):
+    choose()
+    page.keyboard.press("1")
+    touch = page.context.new_cdp_session(page)
+    for kind, spread in (("touchStart", 40), ("touchMove", 80), ("touchMove", 120)):
+        points = [{"x": 430 + side * spread, "y": 200} for side in (-1, 1)]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    expect(page.get_by_label("Zoom level")).to_have_text("300%")
 
 
 def test_it_fits_a_phone(page, choose, pair, stored):

@@ -28,6 +28,7 @@ class JobStatus(BaseModel):
     stage: str = ""
     progress: float = Field(default=0, description="From 0 to 1")
     faces: list[FaceStatus] = []
+    empty: bool = Field(default=False, description="Whether nothing to remove was found")
     error: Failure | None = None
 
 
@@ -90,11 +91,13 @@ class Job:
                 return
             if status is self.status:
                 self._estimate = estimate
-                self.status = JobStatus(state="done", progress=1, faces=_faces(estimate))
+                self.status = _finished(estimate)
 
 
-def _faces(estimate: Estimate) -> list[FaceStatus]:
-    return [
+def _finished(estimate: Estimate) -> JobStatus:
+    faces = [
         FaceStatus(number=number, box=face.box, corrected=number in estimate.numbers)
         for number, face in enumerate(estimate.faces, 1)
     ]
+    empty = all(correction.is_empty for correction in estimate.corrections)
+    return JobStatus(state="done", progress=1, faces=faces, empty=empty)

@@ -116,7 +116,7 @@ export function listen(stage, { brushWidth, onMark, onChange }) {
     if (!step) return false;
     event.preventDefault();
     event.stopPropagation();
-    stage.split = clamp(stage.split + step, 0, 1);
+    stage.split += step;
   });
 
   on(element, "keydown", (event) => {

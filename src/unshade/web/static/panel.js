@@ -22,13 +22,14 @@ function status(photo, tool) {
   if (problem) return { text: problem.message, kind: "failed", controls: ["retry"] };
   if (!photo.overview?.before) return { text: "Opening…", kind: "working", controls: ["progress"] };
   if (photo.running) {
-    const text = job.state === "queued" ? "Waiting for other work…" : `${job.stage}…`;
+    const text = job.state === "queued" ? "Waiting for other work…" : `Working: ${job.stage}…`;
     return { text, kind: "working", controls: ["progress", "cancel"], progress: job.progress };
   }
   if (photo.current && !photo.done) return { text: "Cancelled.", controls: ["retry"] };
   if (photo.saving) return { text: "Saving at full size…", kind: "working", controls: ["progress"] };
   if (!photo.done) return { text: "Working…", kind: "working", controls: ["progress"] };
   if (photo.notes.length) return { text: photo.notes.join(" "), controls: ["dismiss"] };
+  if (job.empty && !tool) return { text: "Found nothing to remove, so the photo is unchanged." };
   return {};
 }
 
@@ -37,7 +38,7 @@ function scope(photo, tool) {
   if (tool === "erase") return "Paint over what should stay as it is.";
   if (tool === "brush") return "Paint over what to fix. Nothing else changes.";
   if (strokesOf(photo.marks).length) return "Only the painted region changes.";
-  if (!photo.faces.length) return "The whole photo, unless you brush a region.";
+  if (!photo.faces.length) return "Wherever it is found, unless you brush a region.";
   const count = `${photo.chosen.length} of ${photo.faces.length}`;
   return `Faces to correct: ${count}. Click a face to switch it on or off.`;
 }

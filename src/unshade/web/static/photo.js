@@ -152,8 +152,8 @@ export class Photo {
   }
 
   async release() {
-    const { id } = this;
-    Object.assign(this, { id: null, job: null });
+    const { id, job } = this;
+    Object.assign(this, { id: null, job: job?.error ? job : null }); // the user has yet to see it
     if (id) await call("DELETE", `photos/${id}`, {}, { keepalive: true }).catch(() => {});
   }
 
@@ -180,7 +180,7 @@ export class Photo {
   async #start() {
     const [recipe, options] = [this.#recipe, this.options];
     // The slow method is spared the faces that are switched off.
-    const face = options.method === "invert" ? this.chosen : [];
+    const face = options.method === "invert" && !options.box ? this.chosen : [];
     const body = await maskOf(this.marks, this.size);
     const parameters = { ...options, face, stretch: true, wait: WAIT };
     const status = await json("POST", `photos/${this.id}/job`, parameters, { body });
@@ -195,7 +195,10 @@ export class Photo {
 
   #learn({ job }) {
     this.job = job;
-    if (job.state === "done" && this.#started === this.#recipe) this.faces = job.faces;
+    if (job.state === "done" && this.#started === this.#recipe) {
+      // A mark brushed away from every head is corrected without a face, so there is no choice.
+      this.faces = job.faces.some(({ corrected }) => corrected) ? job.faces : [];
+    }
     // An older correction may stay on show for a moment, but not for a long job or a failed one.
     if (job.state !== "done") for (const tile of [this.overview, this.detail]) tile?.reset();
   }

@@ -4,17 +4,18 @@ import { Camera, clamp } from "./camera.js";
 import { boxOf, paint, strokesOf } from "./marks.js";
 
 const SUN = "#ffc25c";
+const PAINT = "#2f8cff"; // stands out on skin, as the accent colour does not
 const CRISP_SCALE = 3; // from this zoom on, pixels are shown as squares
 
 export class Stage {
   photo = null;
   camera = null;
   mode = "compare";
-  split = 0.5; // the divider's place across the visible part of the photo
   tool = null;
   draft = null; // the mark being drawn
 
   #frame = 0;
+  #split = null;
 
   constructor(element, { onResize, onFace }) {
     this.element = element;
@@ -37,7 +38,7 @@ export class Stage {
   }
 
   show(photo) {
-    if (photo !== this.photo) Object.assign(this, { photo, camera: null, draft: null });
+    if (photo !== this.photo) Object.assign(this, { photo, camera: null, draft: null, split: null });
     if (photo?.size) this.camera ??= new Camera(this.canvas, photo.size);
     cancelAnimationFrame(this.#frame);
     this.#frame = requestAnimationFrame(() => this.#draw());
@@ -51,9 +52,20 @@ export class Stage {
     return [Math.max(x, 0), Math.max(y, 0), Math.min(across, canvas.width), Math.min(down, canvas.height)];
   }
 
+  /** The divider's place across the visible photo; until it is moved, through the widest face. */
+  get split() {
+    const [box] = this.photo.faces.map((face) => face.box).sort((a, b) => b[2] - a[2]);
+    const start = box && this.camera.fitted ? (box[0] + box[2] / 2) / this.photo.size.width : 0.5;
+    return clamp(this.#split ?? start, 0, 1);
+  }
+
+  set split(share) {
+    this.#split = share;
+  }
+
   moveDivider(x) {
     const [left, , width] = this.bounds;
-    this.split = clamp((x - left) / width, 0, 1);
+    this.split = (x - left) / width;
   }
 
   #draw() {
@@ -122,13 +134,13 @@ export class Stage {
     const marks = this.draft ? [...photo.marks, this.draft] : photo.marks;
     overlay.reset();
     overlay.setTransform(camera.scale, 0, 0, camera.scale, camera.x, camera.y);
-    paint(overlay, strokesOf(marks), photo.size, SUN);
-    context.globalAlpha = 0.35;
+    paint(overlay, strokesOf(marks), photo.size, PAINT);
+    context.globalAlpha = 0.4;
     context.drawImage(overlay.canvas, 0, 0);
     context.globalAlpha = 1;
     const box = marks.findLast(({ tool }) => tool === "box");
     if (box && this.tool === "box") {
-      Object.assign(context, { strokeStyle: SUN, lineWidth: 2 * devicePixelRatio });
+      Object.assign(context, { strokeStyle: PAINT, lineWidth: 2 * devicePixelRatio });
       context.strokeRect(...camera.toStage(boxOf(box)));
     }
   }
