@@ -1,0 +1,79 @@
+"""Both cycles of Figure 2: the forward step and the reconstruction step."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from unshade.training.cycle.masks import MASKS
+from unshade.training.cycle.networks import Shader, UNet
+from unshade.training.cycle.settings import Settings
+from unshade.training.network import Corrector, Shape
+
+LIGHT = Shape(widths=(16, 24, 32, 48), attention=1, refine=False)
+
+
+class Cycle(NamedTuple):
+    """What the generators make of a clean picture u, a shadowed picture v and a mask m."""
+
+    mask: Tensor  # m
+    added: Tensor  # v^ = Gs(u, m)
+    added_mask: Tensor  # m^s = Bin(u - v^)
+    clean_again: Tensor  # ur = Gf(v^)
+    added_mask_again: Tensor  # mrs = Bin(ur - v^)
+    removed: Tensor  # u^ = Gf(v)
+    removed_mask: Tensor  # m^f = Bin(u^ - v)
+    shadowed_again: Tensor  # vr = Gs(u^, m^f)
+    removed_mask_again: Tensor  # mrf = Bin(u^ - vr)
+    kept: Tensor | None  # Gf(u), for the identity term
+    logits: Tensor | None  # the compact remover's own masks of v, v^ and maybe u, in one batch
+
+
+class Generators(nn.Module):
+    """The remover Gf and the adder Gs. As one module, they need one gradient exchange a step."""
+
+    def __init__(self, settings: Settings, start: Corrector | None = None) -> None:
+        super().__init__()
+        self.settings = settings
+        self.mask_of = MASKS[settings.mask]
+        self.remover: nn.Module
+        self.adder: nn.Module
+        if settings.preset == "paper":
+            self.remover, self.adder = UNet(masked=False), UNet(masked=True)
+        else:
+            remover = start or Corrector(LIGHT)
+            # Left as it is, the encoder costs half as much and cannot learn a few scenes by heart.
+            remover.encoder.requires_grad_(False).eval()
+            self.remover, self.adder = remover, Shader()
+
+    def forward(self, shadowed: Tensor, clean: Tensor, mask: Tensor) -> Cycle:
+        added = self.adder(clean, mask).float()
+        # Held to the cycle alone, the adder learns to cast what is easiest to remove: nothing.
+        given = added if self.settings.preset == "paper" else added.detach()
+        inputs = [shadowed, given, clean] if self.settings.weights.identity else [shadowed, given]
+        results, logits = remove(self.remover, torch.cat(inputs))
+        removed, clean_again, *kept = results.split(len(clean))
+        removed_mask = self.mask_of(removed, shadowed)
+        shadowed_again = self.adder(removed, removed_mask).float()
+        return Cycle(
+            mask=mask,
+            added=added,
+            added_mask=self.mask_of(clean, added),
+            clean_again=clean_again,
+            added_mask_again=self.mask_of(clean_again, given),
+            removed=removed,
+            removed_mask=removed_mask,
+            shadowed_again=shadowed_again,
+            removed_mask_again=self.mask_of(removed, shadowed_again),
+            kept=kept[0] if kept else None,
+            logits=logits,
+        )
+
+
+def remove(remover: nn.Module, pictures: Tensor) -> tuple[Tensor, Tensor | None]:
+    """Either preset's remover with no user's mask: its result, and its mask's logits if any."""
+    pictures = pictures.contiguous(memory_format=torch.channels_last)
+    result = remover(pictures, torch.zeros_like(pictures[:, :1]))
+    if isinstance(result, Tensor):
+        return result.float(), None
+    return result.clean.clamp(min=0), result.mask

@@ -1,0 +1,37 @@
+"""Shadow masks from the difference of two pictures: Nx3xHxW in, Nx1xHxW out, 1 where shadowed."""
+
+import torch
+from torch import Tensor
+
+FAINT = 0.25  # a log gain; a picture whose deepest shadow is fainter gets a mask that stays below 1
+
+
+def median_mask(clean: Tensor, shadowed: Tensor) -> Tensor:
+    """Bin(u - v) as published (Section 1.2): the grey difference, thresholded at its median.
+
+    A threshold has no gradient, so the mask losses could never reach the weights. The values are
+    the published ones; the gradient is that of the difference (a straight-through estimator).
+    """
+    difference = _grey(clean - shadowed)
+    binary = difference > _quantile(difference, 0.5)
+    return binary.to(difference.dtype) + (difference - difference.detach())
+
+
+def soft_mask(clean: Tensor, shadowed: Tensor) -> Tensor:
+    """The grey log gain, from 0 at its lower quartile to 1 in the umbra, so with its penumbra."""
+    depth = _grey(torch.log((clean + 0.03) / (shadowed + 0.03)))  # 0.03 calms the noise in black
+    depth = depth - _quantile(depth, 0.25)
+    return (depth / _quantile(depth, 0.99).clamp(min=FAINT)).clamp(0, 1)
+
+
+def _grey(picture: Tensor) -> Tensor:
+    red, green, blue = picture.split(1, dim=1)
+    return 0.299 * red + 0.587 * green + 0.114 * blue
+
+
+def _quantile(picture: Tensor, share: float) -> Tensor:
+    values = picture.detach().flatten(1)
+    return values.kthvalue(round(share * values.shape[1])).values.view(-1, 1, 1, 1)
+
+
+MASKS = {"median": median_mask, "soft": soft_mask}

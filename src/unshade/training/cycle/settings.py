@@ -1,0 +1,134 @@
+"""What cycle training can be told, and its presets. Imports nothing heavy."""
+
+import math
+from dataclasses import asdict, dataclass, replace
+from typing import Literal
+
+from unshade.errors import OptionError
+from unshade.options import Preset
+
+MaskName = Literal["soft", "median"]
+Precision = Literal["no", "bf16", "fp16"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weights:
+    """The coefficients of the generators' objective."""
+
+    gamma1: float  # GAN
+    gamma2: float  # content
+    gamma3: float  # pixel
+    gamma4: float  # perceptual
+    gamma5: float  # mask
+    beta1: float = 0  # pixels against the truth, within gamma3
+    beta2: float = 0  # masks against the truth, within gamma5
+    identity: float = 0  # not in the paper: the remover leaves lit pixels alone
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    preset: Preset
+    paired: bool
+    weights: Weights
+    seed: int = 0
+    batch: int = 8  # pictures of each domain, in each process
+    learning_rate: float = 2e-3
+    discriminator_rate: float = 4e-4
+    average: float = 0.99  # the exported remover's weights are a moving average with this decay
+    mask: MaskName = "soft"
+    buffer: int = 50
+
+    size: int = 96  # the side of the working picture
+    crop: int = 96  # the side of the part of it that a step sees
+    data_share: float = 1  # of the training pictures
+    augment: bool = True  # off, none of the next four applies
+    copies: int = 0  # k of Section 2.1.3: further turned and flipped copies of each picture
+    turns: int = 1  # of the four quarter turns, how many the discriminators see in a step
+    zoom: float = 1.6  # at most
+    jitter: float = 0.25  # the spread of the log exposure; each channel's is half of it
+
+    discriminator_width: int = 12
+    vgg_depth: int = 2  # of relu1_2, 2_2, 3_3 and 4_3
+    vgg_size: int = 32
+    vgg_batch: int | None = 2  # how many pictures of each batch VGG sees; None for all
+
+    def __post_init__(self) -> None:
+        weights = asdict(self.weights).values()
+        multiple = 256 if self.preset == "paper" else 32
+        faults = {
+            "loss weights must be 0 or more": not all(0 <= w < math.inf for w in weights),
+            "at least one gamma must be above 0": not any(list(weights)[:5]),
+            "beta1 and beta2 weigh the truth, so they need paired training": not self.paired
+            and (self.weights.beta1 or self.weights.beta2),
+            f"the size must be a multiple of {multiple}, and at least 64": self.crop % multiple
+            or self.size % multiple
+            or not 64 <= self.crop <= self.size,
+            "the data share must be above 0 and at most 1": not 0 < self.data_share <= 1,
+            "the batch must be at least 1": self.batch < 1,
+            "the seed and the copies must be 0 or more": min(self.seed, self.copies) < 0,
+            "the learning rate must be above 0": not 0 < self.learning_rate < math.inf,
+        }
+        for message, found in faults.items():
+            if found:
+                raise OptionError(message)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Length:
+    """A run ends at the first limit it meets. Unlike settings, these may change on resuming."""
+
+    steps: float = math.inf
+    minutes: float = math.inf
+    report_every: float = 60  # seconds between checkpoints, each with a point on the curves
+
+    def __post_init__(self) -> None:
+        if not (self.steps > 0 and self.minutes > 0 and min(self.steps, self.minutes) < math.inf):
+            raise OptionError("a run needs a number of steps or minutes, above 0")
+
+    def done(self, step: int, seconds: float) -> float:
+        return min(1, max(step / self.steps, seconds / 60 / self.minutes))
+
+
+LENGTHS = {
+    "default": Length(steps=1000),
+    "paper": Length(steps=133_000, report_every=600),  # 100 passes over ISTD
+}
+
+# The paper's values are second-hand; docs/cycle-training.md says which, and from where.
+_PAPER = Weights(gamma1=250, gamma2=20, gamma3=60, gamma4=50, gamma5=60, beta1=10, beta2=100)
+_COMPACT = Weights(gamma1=0.1, gamma2=0.002, gamma3=1, gamma4=0.01, gamma5=0.2, identity=1)
+_WEIGHTS = {
+    ("paper", True): _PAPER,
+    ("paper", False): replace(_PAPER, gamma2=10, beta1=0, beta2=0),
+    ("default", True): replace(_COMPACT, gamma1=0.02, beta1=2, beta2=2),
+    ("default", False): _COMPACT,
+}
+
+
+def preset(name: Preset, *, paired: bool) -> Settings:
+    compact = Settings(preset=name, paired=paired, weights=_WEIGHTS[name, paired])
+    if name == "default":
+        return compact
+    return replace(
+        compact,
+        batch=1,
+        learning_rate=2e-4,
+        discriminator_rate=2e-4,
+        average=0,
+        mask="median",
+        size=256,
+        crop=256,
+        copies=1,
+        turns=4,
+        zoom=1,
+        jitter=0,
+        discriminator_width=64,
+        vgg_depth=4,
+        vgg_size=256,
+        vgg_batch=None,
+    )
+
+
+def fine_tuning(settings: Settings, *, size: int) -> Settings:
+    """For a remover that already works at `size`: gentler steps, on crops of its own scale."""
+    return replace(settings, size=size, crop=min(size, 160), zoom=1, batch=4, learning_rate=1e-4)
