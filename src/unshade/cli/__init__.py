@@ -1,7 +1,6 @@
 """The `unshade` command. Its modules import the heavy ones only when a command runs."""
 
 import logging
-import os
 import signal
 import sys
 import warnings
@@ -9,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from unshade.cli import evaluate, models, serve, tasks
+from unshade.cli import evaluate, models, serve, tasks, train
 from unshade.cli.terminal import say
 from unshade.errors import OptionError, UnshadeError
 
@@ -27,6 +26,7 @@ for mark in ("tattoo", "watermark"):
 app.command()(evaluate.evaluate)
 app.command()(models.models)
 app.command()(serve.serve)
+app.add_typer(train.app, name="train")
 
 
 def _show_version(asked: bool) -> None:
@@ -48,7 +48,6 @@ def _root(
 
 def main() -> None:
     """Exit with 0 if all went well, 1 if something failed, 2 for wrong usage, 130 if stopped."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl-C
     # The codecs remark on odd metadata without naming the file; what matters becomes a note.
     warnings.filterwarnings("ignore", module="PIL")

@@ -47,11 +47,11 @@ def read_mask(source: MaskSource, photo: Photo | None = None) -> np.ndarray:
             f"the mask is {width}x{height}, but the upright photo is "
             f"{photo.pixels.shape[1]}x{photo.pixels.shape[0]}; they must be the same size"
         )
-    layer = mask.pixels
+    values = np.maximum.reduce(list(np.moveaxis(mask.pixels, 2, 0)))
     if mask.alpha is not None and mask.alpha.min() < mask.alpha.max():
-        layer = np.minimum(layer, mask.alpha)
-        layer = layer if layer.any() else mask.alpha  # painted in black
-    values = np.maximum.reduce([layer[..., channel] for channel in range(layer.shape[2])])
+        painted = mask.alpha[..., 0]
+        not_black = painted * (values > np.iinfo(values.dtype).max // 8)
+        values = not_black if not_black.any() else painted
     if values.max() == 1:  # labels 0 and 1, as segmentation tools write them
         return values.astype(np.uint8) * np.uint8(255)
     return rescale(values, 8 * values.itemsize, 8)

@@ -105,8 +105,14 @@ def _fit(photo: Photo, target: Format, notes: list[str]) -> Photo:
         notes.append(f"{name} holds {target.bits} bits a channel, not the photo's {photo.bits}")
     if photo.bits > 8 and target.bits == 8:
         pixels, alpha = rescale(pixels, 16, 8), None if alpha is None else rescale(alpha, 16, 8)
-    if metadata.cicp and metadata.cicp[1] in _HDR_TRANSFERS and "hdr" not in holds:
-        notes.append(f"{name} cannot mark the picture as HDR, so it will look flat; PNG can")
+    if metadata.cicp and metadata.cicp[1] in _HDR_TRANSFERS:
+        if "hdr" not in holds:
+            notes.append(f"{name} cannot mark the picture as HDR, so it will look flat; PNG can")
+        elif metadata.icc == colour.profile_of(metadata.cicp):  # our stand-in, which is not HDR
+            metadata = replace(metadata, icc=b"")
+    if metadata.exif and not metadata.exif.startswith((b"II*\0", b"MM\0*")):
+        notes.append("the EXIF data is damaged and was left out")
+        metadata = replace(metadata, exif=b"")
     lost = [kind for kind in ("exif", "xmp", "iptc") if getattr(metadata, kind)]
     notes += [f"{name} cannot hold the {kind.upper()} data" for kind in lost if kind not in holds]
     bits = min(photo.bits, target.bits)

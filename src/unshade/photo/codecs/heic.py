@@ -13,7 +13,7 @@ from unshade.photo.metadata import GAIN_MAP, from_info, to_info
 from unshade.photo.pixels import rescale
 from unshade.photo.stored import Stored
 
-_QUALITY = 80
+_QUALITY = 70
 _BT601 = 6  # H.273 matrix
 
 

@@ -37,8 +37,6 @@ def decode(file: BinaryIO) -> Stored:
     segments = [content for _, content in image.applist]
     resources = b"".join(s.removeprefix(_PHOTOSHOP) for s in segments if s.startswith(_PHOTOSHOP))
     metadata = from_info(image.info).with_resources(resources)
-    if not image.info.get("jfif_unit"):  # Pillow makes up 72 dpi for any file with EXIF
-        metadata = replace(metadata, dpi=metadata.dpi if metadata.dpi != (72, 72) else None)
     more_xmp = [s for s in segments if s.startswith(_MORE_XMP)]
     losses = _losses(data[:scan], data[end + 2 :])
     if any(b"GImage:Data" in s for s in more_xmp):

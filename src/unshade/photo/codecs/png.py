@@ -1,5 +1,7 @@
 """PNG. libpng handles the pixels, as Pillow cannot keep 16-bit colour; the chunks are ours."""
 
+import binascii
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -19,6 +21,7 @@ _COPIED = (*_TEXT, b"gAMA", b"cHRM", b"sRGB", b"tIME", b"mDCV", b"cLLI")
 _XMP = b"XML:com.adobe.xmp"
 _RAW_PROFILE = b"Raw profile type "  # ImageMagick's and ExifTool's way to store other metadata
 _MAX_METADATA_BYTES = 64 << 20
+_UNSPECIFIED = 2  # in ITU-T H.273
 _INCHES_A_METRE = 1 / 0.0254
 
 
@@ -54,7 +57,7 @@ def encode(stored: Stored, notes: list[str]) -> bytes:
     metadata, chunks = stored.metadata, stored.settings.get("chunks", b"")
     if metadata.icc:
         chunks += _chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.icc))
-    if metadata.cicp:
+    if metadata.cicp and _UNSPECIFIED not in metadata.cicp:
         chunks += _chunk(b"cICP", bytes([*metadata.cicp, 0, 1]))
     if metadata.dpi:
         x, y = (round(dpi * _INCHES_A_METRE) for dpi in metadata.dpi)
@@ -99,7 +102,7 @@ def _text(kind: bytes, after_keyword: bytes) -> bytes:
 
 
 def _with_raw_profile(metadata: Metadata, kind: bytes, text: bytes) -> Metadata:
-    content = bytes.fromhex(text.split(b"\n", 3)[3].decode())
+    content = binascii.a2b_hex(b"".join(re.findall(rb"[0-9a-fA-F]{2}", text.split(b"\n", 3)[-1])))
     if content.startswith(b"8BIM"):
         return metadata.with_resources(content)
     if kind in (b"exif", b"app1"):

@@ -81,7 +81,7 @@ def encode(stored: Stored, notes: list[str]) -> bytes:
     exif.load(metadata.exif)
     tags = TiffImagePlugin.ImageFileDirectory_v2()
     tags.update(_descriptive(exif))
-    if metadata.dpi:
+    if metadata.dpi and Tag.XResolution not in tags:
         tags[Tag.XResolution], tags[Tag.YResolution], tags[Tag.ResolutionUnit] = *metadata.dpi, 2
     for code, kind, content in (
         (Tag.InterColorProfile, TiffTags.UNDEFINED, metadata.icc),

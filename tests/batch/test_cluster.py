@@ -1,0 +1,44 @@
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from unshade.batch.cluster import joined
+from unshade.errors import MissingExtraError
+
+
+def files(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*.*")}
+
+
+def busy_worker(command):
+    """A worker of the command's own cluster that is in the middle of a photo."""
+    while command.poll() is None:
+        for child in psutil.Process(command.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                if " ".join(child.cmdline()).startswith("ray::_correct"):
+                    return child
+    pytest.fail("the batch ended before a worker was seen at work")
+
+
+def test_ray_gives_the_same_results_though_a_worker_is_killed(photos, start):
+    photos([f"{index % 2}/{index}.{('jpg', 'png')[index % 2]}" for index in range(12)], side=600)
+    Path("in/empty.jpg").touch()
+    start("in", "-o", "here/results", "--layers", "here/layers").communicate()
+
+    command = start("in", "-o", "ray/results", "--layers", "ray/layers", "--ray", "local")
+    busy_worker(command).kill()
+    errors = command.communicate(timeout=300)[1]
+
+    failures = [line for line in errors.splitlines() if line.startswith("Failed")]
+    assert (command.returncode, failures) == (1, ["Failed: in/empty.jpg: the file is empty"])
+    assert len(files("ray/results")) == 12
+    assert files("ray") == files("here")
+
+
+def test_without_ray_the_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(MissingExtraError, match="'ray' extra"), joined("local"):
+        pass
