@@ -1,5 +1,6 @@
 """Both cycles of Figure 2: the forward step and the reconstruction step."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -47,27 +48,35 @@ class Generators(nn.Module):
             self.remover, self.adder = remover, Shader()
 
     def forward(self, shadowed: Tensor, clean: Tensor, mask: Tensor) -> Cycle:
+        hand_over = handing_over(self.settings)
         added = self.adder(clean, mask).float()
-        # Held to the cycle alone, the adder learns to cast what is easiest to remove: nothing.
-        given = added if self.settings.preset == "paper" else added.detach()
-        inputs = [shadowed, given, clean] if self.settings.weights.identity else [shadowed, given]
+        inputs = [shadowed, hand_over(added), *([clean] if self.settings.weights.identity else [])]
         results, logits = remove(self.remover, torch.cat(inputs))
         removed, clean_again, *kept = results.split(len(clean))
         removed_mask = self.mask_of(removed, shadowed)
-        shadowed_again = self.adder(removed, removed_mask).float()
+        shadowed_again = self.adder(hand_over(removed), hand_over(removed_mask)).float()
         return Cycle(
             mask=mask,
             added=added,
             added_mask=self.mask_of(clean, added),
             clean_again=clean_again,
-            added_mask_again=self.mask_of(clean_again, given),
+            added_mask_again=self.mask_of(clean_again, hand_over(added)),
             removed=removed,
             removed_mask=removed_mask,
             shadowed_again=shadowed_again,
-            removed_mask_again=self.mask_of(removed, shadowed_again),
+            removed_mask_again=self.mask_of(hand_over(removed), shadowed_again),
             kept=kept[0] if kept else None,
             logits=logits,
         )
+
+
+def handing_over(settings: Settings) -> Callable[[Tensor], Tensor]:
+    """How the forward step's results enter the reconstruction step.
+
+    Doing nothing satisfies both cycles. So, outside the paper's preset, a reconstruction trains
+    only the generator that makes it, and cannot talk the other out of its work.
+    """
+    return Tensor.clone if settings.preset == "paper" else Tensor.detach
 
 
 def remove(remover: nn.Module, pictures: Tensor) -> tuple[Tensor, Tensor | None]:

@@ -116,8 +116,8 @@ def _augment(scene: Tensor, settings: Settings) -> Tensor:
     scene = turn(scene, int(torch.randint(4, ())))
     scene = scene.flip(-1) if torch.rand(()) < 0.5 else scene
     gain = torch.exp(settings.jitter * (torch.randn(()) + torch.randn(3, 1, 1) / 2))
-    parts = [(part * gain).clamp(0, 1) if len(part) == 3 else part for part in scene.split(3)]
-    return torch.cat(parts)
+    photos = scene[:6] * gain.repeat(len(scene) // 3, 1, 1)
+    return torch.cat([photos / photos.max().clamp(min=1), scene[6:]])
 
 
 def _crop(scene: Tensor, settings: Settings, *, zoom: float) -> Tensor:

@@ -7,12 +7,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unshade.perceptual import Vgg
-from unshade.training.cycle.cycle import Cycle
+from unshade.training.cycle.cycle import Cycle, handing_over
 from unshade.training.cycle.data import Batch
 from unshade.training.cycle.masks import soft_mask
 from unshade.training.cycle.settings import Settings, Weights
 
-STYLE = 1e3  # brings the Gram matrices' error to the size of the content's
+STYLE = 1e4  # brings the Gram matrices' error to the size of the content's
 Judge = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
@@ -43,6 +43,7 @@ class Objective(nn.Module):
 
     def forward(self, batch: Batch, cycle: Cycle, judge: Judge) -> dict[str, Tensor]:
         u, v = batch.clean, batch.shadowed
+        hand_over = handing_over(self.settings)
         scores = judge(
             pair(batch.shadowed_partner, cycle.added, cycle.shadowed_again),
             pair(batch.clean_partner, cycle.removed, cycle.clean_again),
@@ -50,8 +51,8 @@ class Objective(nn.Module):
         terms = {
             "gan": 2 * (least_squares(scores[0], 1) + least_squares(scores[1], 1)),  # four means
             "cycle pixel": l1(cycle.clean_again, u) + l1(cycle.shadowed_again, v),
-            "cycle mask": l1(cycle.removed_mask_again, cycle.removed_mask)
-            + l1(cycle.added_mask_again, cycle.added_mask),
+            "cycle mask": l1(cycle.removed_mask_again, hand_over(cycle.removed_mask))
+            + l1(cycle.added_mask_again, hand_over(cycle.added_mask)),
             "cycle colour": colour(cycle.clean_again, u) + colour(cycle.shadowed_again, v),
             **self._by_vgg(u, v, cycle),
         }

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 FAINT = 0.25  # a log gain; a picture whose deepest shadow is fainter gets a mask that stays below 1
 
@@ -22,6 +23,19 @@ def soft_mask(clean: Tensor, shadowed: Tensor) -> Tensor:
     depth = _grey(torch.log((clean + 0.03) / (shadowed + 0.03)))  # 0.03 calms the noise in black
     depth = depth - _quantile(depth, 0.25)
     return (depth / _quantile(depth, 0.99).clamp(min=FAINT)).clamp(0, 1)
+
+
+def never_empty(masks: Tensor, shadowed: Tensor) -> Tensor:
+    """Where a mask is faint or tiny, the darker part of its picture instead.
+
+    Empty masks cast no shadows, from which nothing is learnt, so an unpaired run would never leave
+    the identity. The published median threshold has the same purpose.
+    """
+    grey = F.avg_pool2d(_grey(shadowed), 5, stride=1, padding=2, count_include_pad=False)
+    middle = (_quantile(grey, 0.03) + _quantile(grey, 0.6)) / 2
+    darker = torch.sigmoid(6 * (middle - grey) / (grey.std((2, 3), keepdim=True) + 1e-6))
+    umbra = (masks > 0.75).float().mean((2, 3), keepdim=True)
+    return torch.where(umbra < 0.08, darker, masks)
 
 
 def _grey(picture: Tensor) -> Tensor:

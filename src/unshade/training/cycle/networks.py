@@ -58,10 +58,12 @@ class Shader(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.depth = nn.Sequential(*_strided((4, 16, 32, 32)), nn.Conv2d(32, 3, 3, padding=1))
+        self.depth = nn.Sequential(*_strided((4, 16, 32, 32)), nn.Conv2d(32, 4, 3, padding=1))
 
     def forward(self, clean: Tensor, mask: Tensor) -> Tensor:
-        depth = F.softplus(self.depth(2 * torch.cat([clean, mask], 1) - 1))
+        grey, tint = self.depth(2 * torch.cat([clean, mask], 1) - 1).tanh().split([1, 3], 1)
+        # A log gain of 0.4 to 1.6: were 0 allowed, doing nothing would satisfy both cycles.
+        depth = (1 + 0.6 * grey) * (1 + 0.3 * (tint - tint.mean(1, keepdim=True)))
         depth = F.interpolate(depth, clean.shape[-2:], mode="bilinear")
         return clean * torch.exp(-mask * depth)
 
@@ -82,7 +84,9 @@ class Discriminator(nn.Module):
         return self.layers(2 * pair - 1)
 
 
-def _layer(number: int, convolution: nn.Module, activation: nn.Module) -> nn.Module:
+def _layer(
+    number: int, convolution: nn.Conv2d | nn.ConvTranspose2d, activation: nn.Module
+) -> nn.Module:
     return nn.Sequential(
         convolution,
         nn.Identity() if number in UNNORMALISED else nn.InstanceNorm2d(convolution.out_channels),

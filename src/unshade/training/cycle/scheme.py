@@ -11,6 +11,7 @@ from unshade.training.cycle.buffer import Buffer
 from unshade.training.cycle.cycle import Cycle, Generators, remove
 from unshade.training.cycle.data import Batch, turn
 from unshade.training.cycle.losses import Objective, coefficients, discriminator_loss, pair
+from unshade.training.cycle.masks import never_empty
 from unshade.training.cycle.networks import Discriminator
 from unshade.training.cycle.settings import Settings
 from unshade.training.network import Corrector
@@ -63,7 +64,7 @@ class Scheme:
         """Run both cycles, and measure each term of the generators' objective."""
         cycle = self.generate(batch.shadowed, batch.clean, self._mask(batch))
         if not self.settings.paired:
-            self.buffers["masks"].push(cycle.removed_mask)
+            self.buffers["masks"].push(never_empty(cycle.removed_mask, batch.shadowed))
         self.discriminators.requires_grad_(False)
         with self.accelerator.autocast():
             terms = self.objective(batch, cycle, self.discriminators)
@@ -108,8 +109,11 @@ class Scheme:
         if self.settings.paired:
             return mask_of(batch.clean, batch.shadowed) if batch.mask is None else batch.mask
         if not len(found.samples):
-            found.push(mask_of(remove(self.generators.remover, batch.shadowed)[0], batch.shadowed))
+            removed, _ = remove(self.generators.remover, batch.shadowed)
+            found.push(never_empty(mask_of(removed, batch.shadowed), batch.shadowed))
         masks = found.draw(len(batch.clean))
+        if self.settings.augment:
+            masks = turn(masks, int(torch.randint(4, ())))
         if self.settings.mask == "median":
             return masks
         # Even a faint find casts a plain shadow, so the remover always has something to learn;
