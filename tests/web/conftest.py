@@ -17,7 +17,7 @@ from unshade.correction import relight
 from unshade.view import affine, view
 from unshade.web.app import create_app
 from unshade.web.limits import Limits
-from unshade.web.server import address, listen, server
+from unshade.web.server import Server, address, listen
 
 
 @dataclass
@@ -63,12 +63,13 @@ def serve():
 
         def start(**limits):
             listener = stack.enter_context(listen(0))
-            running = server(create_app(Limits(**limits)))
+            running = Server(create_app(Limits(**limits)))
             thread = threading.Thread(target=running.run, args=([listener],))
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, running, "should_exit", True)
             client = httpx.Client(base_url=address(listener), timeout=60, trust_env=False)
+            client.server = running
             return stack.enter_context(client)
 
         yield start

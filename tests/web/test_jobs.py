@@ -89,6 +89,14 @@ def test_hanging_up_stops_the_work(client, method, pair, stored, eventually):
     eventually(lambda: not method.waiting)
 
 
+def test_stopping_the_server_does_not_wait_for_slow_work(client, method, pair, stored, eventually):
+    photo = stored(pair)
+    with connect(client, "/api/portrait?method=invert", len(photo), photo) as connection:
+        eventually(lambda: method.waiting)
+        client.server.should_exit = True
+        assert b" 503 " in connection.recv(100)
+
+
 def test_a_full_queue_refuses_until_a_place_is_free(serve, method, opened, eventually):
     client = serve(queue=2)
     paths = [opened(client) for _ in range(3)]

@@ -318,6 +318,17 @@ def test_two_fingers_zoom(page, choose):
     expect(page.get_by_label("Zoom level")).to_have_text("300%")
 
 
+def test_a_file_that_has_gone_is_not_blamed_on_the_server(page, pair, stored, tmp_path):
+    paths = [tmp_path / name for name in ("a.png", "b.png")]
+    for path in paths:
+        path.write_bytes(stored(pair[:8]))
+    page.set_input_files("#picker", paths)
+    settle(page)
+    paths[1].unlink()
+    page.get_by_role("button", name="b.png", exact=True).click()
+    expect(page.locator("#message")).to_contain_text("has moved")
+
+
 def test_it_fits_a_phone(page, choose, pair, stored):
     page.set_viewport_size({"width": 340, "height": 700})
     choose({"a very long name " * 9 + ".png": stored(pair)})

@@ -23,7 +23,7 @@ def serve(
     """Serve the web page and the HTTP API, to this computer only."""
     from unshade import api
     from unshade.web.app import create_app
-    from unshade.web.server import address, listen, server
+    from unshade.web.server import Server, address, listen
 
     app = create_app(Limits(upload=max_upload, queue=queue), device=device)
     with listen(port) as listener:
@@ -34,4 +34,4 @@ def serve(
         typer.echo(f"unshade is at {address(listener)}  (Ctrl-C stops it)")
         if browser:
             typer.launch(address(listener))
-        server(app).run([listener])
+        Server(app).run([listener])

@@ -1,8 +1,7 @@
 """The routes. Work on pixels runs in a lane's threads, so the server always answers."""
 
 import mimetypes
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,7 +21,7 @@ from unshade.web.desk import Desk, OpenPhoto, PhotoStatus
 from unshade.web.downloads import download, plain_name
 from unshade.web.guard import Guard
 from unshade.web.jobs import Job
-from unshade.web.lanes import Lane, stop_if_cancelled
+from unshade.web.lanes import Lane
 from unshade.web.limits import Limits
 from unshade.web.previews import preview
 from unshade.web.uploads import read_body, read_upload
@@ -165,20 +164,15 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         def work() -> Response:
             name = plain_name(query.name or upload.name)
             photo = read(upload.photo, name=name)
-            estimate = api.estimate(photo, options, mask=upload.mask, progress=stop_if_cancelled)
+            progress = lane.stop_if_cancelled
+            estimate = api.estimate(photo, options, mask=upload.mask, progress=progress)
             return download(estimate.apply(), name, query.format)
 
         with lane.place():
             upload = await read_upload(request, limits.upload)
             return await lane.run_for(request, work)
 
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        desk.clear()
-
     app = FastAPI(
-        lifespan=lifespan,
         title="unshade",
         version=version("unshade"),
         openapi_url="/api/openapi.json",
@@ -186,6 +180,7 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         redoc_url=None,
         exception_handlers=dict.fromkeys(failures.HANDLED, failures.answer),
     )
+    app.state.lanes = list(lanes.values())
     app.include_router(routes)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which never runs
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))

@@ -62,10 +62,6 @@ class Desk:
         if job := self._take(id).job:
             job.cancel()
 
-    def clear(self) -> None:
-        for id in list(self._open):
-            self.close(id)
-
     def _keep(self, opened: OpenPhoto) -> None:
         expiry = asyncio.get_running_loop().call_later(self._limits.idle, self.close, opened.id)
         self._open[opened.id] = opened, expiry

@@ -14,7 +14,7 @@ from unshade.options import Box
 from unshade.photo import Photo
 from unshade.result import Estimate
 from unshade.web.failures import Failure, Refusal, describe
-from unshade.web.lanes import Lane, stop_if_cancelled
+from unshade.web.lanes import Lane
 
 
 class FaceStatus(BaseModel):
@@ -74,7 +74,7 @@ class Job:
         status = self.status  # `cancel` puts another in its place, out of the worker's reach
 
         def report(stage: str, fraction: float) -> None:
-            stop_if_cancelled()
+            lane.stop_if_cancelled()
             status.state, status.stage, status.progress = "running", stage, fraction
 
         def start() -> Estimate:

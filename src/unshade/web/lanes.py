@@ -18,6 +18,7 @@ class Lane:
     def __init__(self, *, threads: int, length: int) -> None:
         self._threads = anyio.CapacityLimiter(threads)
         self._free = length
+        self.closed = False
 
     @contextmanager
     def place(self) -> Iterator[None]:
@@ -48,10 +49,10 @@ class Lane:
                 return await self.run(work)
             finally:
                 watcher.cancel()
-                scope.cancel()  # when the server stops, this reaches the thread
         raise ClientDisconnect
 
-
-def stop_if_cancelled(*_: object) -> None:
-    """A progress callback for work in a lane."""
-    anyio.from_thread.check_cancelled()
+    def stop_if_cancelled(self, *_: object) -> None:
+        """The progress callback for work in this lane."""
+        if self.closed:
+            raise Refusal(503, "busy", "The server is stopping.")
+        anyio.from_thread.check_cancelled()

@@ -1,5 +1,7 @@
 """Any part of any photo as an 8-bit sRGB picture that a browser can show."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from fastapi import Response
@@ -9,6 +11,8 @@ from unshade.options import Box
 from unshade.photo import Photo
 
 _CHECKER = 8  # preview pixels; the squares behind a transparent photo
+# Over loopback, compressing a screenful takes ten times as long as storing it.
+_PNG = (cv2.IMWRITE_PNG_COMPRESSION, 0, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE)
 _JPEG = (
     *(cv2.IMWRITE_JPEG_QUALITY, 95),
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
@@ -28,21 +32,21 @@ def preview(picture: Photo | np.ndarray, region: Box | None, side: int) -> Respo
         part = plane[y : y + height, x : x + width]
         if scale < 1:
             part = cv2.resize(part, size, interpolation=cv2.INTER_AREA)
-        return part.reshape(size[1], size[0], -1) * np.float32(1 / np.iinfo(plane.dtype).max)
+        return np.ascontiguousarray(part).reshape(size[1], size[0], -1)
 
     shown = shrunk(pixels)
     if isinstance(picture, Photo):
-        shown = picture.to_srgb(shown)
+        shown = cv2.cvtColor(replace(picture, pixels=shown).to_rgb8(), cv2.COLOR_RGB2BGR)
         if picture.alpha is not None:
             shown = _on_checkers(shown, shrunk(picture.alpha))
-        shown = cv2.cvtColor(shown, cv2.COLOR_RGB2BGR)
-    levels = cv2.convertScaleAbs(np.maximum(shown, 0), alpha=255)
-    kind, settings = ("png", ()) if scale == 1 else ("jpeg", _JPEG)
-    data = cv2.imencode(f".{kind}", levels, settings)[1]
+    kind, settings = ("png", _PNG) if scale == 1 else ("jpeg", _JPEG)
+    data = cv2.imencode(f".{kind}", shown, settings)[1]
     return Response(data.tobytes(), media_type=f"image/{kind}")
 
 
 def _on_checkers(pixels: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     rows, columns = np.ogrid[: alpha.shape[0], : alpha.shape[1]]
-    grey = np.where((rows // _CHECKER + columns // _CHECKER) % 2, 0.6, 0.75).astype(np.float32)
-    return pixels * alpha + grey[..., None] * (1 - alpha)
+    odd = (rows // _CHECKER + columns // _CHECKER) % 2
+    checkers = cv2.merge([np.where(odd, np.uint8(150), np.uint8(190))] * 3)
+    cover = alpha * np.float32(1 / np.iinfo(alpha.dtype).max)
+    return cv2.blendLinear(pixels, checkers, cover, 1 - cover)

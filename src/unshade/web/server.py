@@ -27,15 +27,18 @@ def address(listener: socket.socket) -> str:
     return "http://{}:{}".format(*listener.getsockname())
 
 
-def server(app: FastAPI) -> uvicorn.Server:
+class Server(uvicorn.Server):
     """Start it with `run([listener])`. It logs no requests, as they hold file names."""
-    return uvicorn.Server(
-        uvicorn.Config(
-            app,
-            log_level="warning",
-            access_log=False,
-            proxy_headers=False,
-            ws="none",
-            timeout_graceful_shutdown=1,
+
+    def __init__(self, app: FastAPI) -> None:
+        self._lanes = app.state.lanes
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, proxy_headers=False, ws="none"
         )
-    )
+        super().__init__(config)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Stop slow work first, or Ctrl-C would wait for it."""
+        for lane in self._lanes:
+            lane.closed = True
+        await super().shutdown(sockets)

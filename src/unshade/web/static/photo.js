@@ -162,6 +162,9 @@ export class Photo {
     if (this.file.size > limit * 1e6) {
       throw new Error(`This file is over the limit of ${limit} MB. Raise it with --max-upload.`);
     }
+    // Sending an unreadable file would fail just as if the server were gone.
+    const start = await this.file.slice(0, 1).arrayBuffer().catch(() => null);
+    if (!start) throw new Error("This cannot be read. It is a folder, or a file that has moved.");
     const opened = await json("POST", "photos", { name: this.file.name }, { body: this.file });
     Object.assign(this, { id: opened.id, size: { width: opened.width, height: opened.height } });
   }
