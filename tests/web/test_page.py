@@ -110,6 +110,15 @@ def test_the_divider_parts_the_photo_from_the_result_as_downloaded(page, choose,
     assert np.array_equal(on_screen(page), np.hstack([pair[:, :200], result[:, 200:]]))
 
 
+def test_zoomed_in_the_divider_can_be_dragged_over_a_face(page, choose, pair, stored):
+    choose({"one.png": stored(pair[:, :400])})
+    page.keyboard.press("1")
+    settle(page)
+    drag(page, (0, 0), (100, 0))
+    expect(page.get_by_role("slider", name="Divider")).to_have_attribute("aria-valuenow", "75")
+    expect(page.get_by_role("button", name="Face 1")).to_have_attribute("aria-pressed", "true")
+
+
 def test_a_large_photo_is_shown_pixel_for_pixel_wherever_it_is_moved(page, choose, stored):
     noise = np.random.default_rng(0).integers(0, 256, (1000, 2000, 3), np.uint8)
     choose({"noise.bmp": stored(noise, "bmp")})

@@ -17,6 +17,7 @@ export function listen(stage, { brushWidth, onMark, onChange }) {
   const ring = element.querySelector("#pen");
   const pointers = new Map();
   let drag = null; // "divider", "draw", "pan", or "press" while it may still be a click
+  let onDivider = false;
   let pen = null; // where the tool points on the stage
   let serial = 0;
 
@@ -60,8 +61,9 @@ export function listen(stage, { brushWidth, onMark, onChange }) {
     if (event.button > 1) return;
     pointers.set(event.pointerId, locate(event));
     if (pointers.size > 1 || event.button === 1) [drag, stage.draft] = ["pan", null];
-    else if (divider.contains(event.target)) drag = "divider";
     else drag = stage.tool ? "draw" : "press";
+    // The divider may run under a face's button.
+    onDivider = document.elementsFromPoint(event.clientX, event.clientY).includes(divider);
     if (drag === "draw") begin(locate(event));
     // Capturing a plain press would take its click away from a face's button.
     if (drag !== "press") element.setPointerCapture(event.pointerId);
@@ -74,7 +76,7 @@ export function listen(stage, { brushWidth, onMark, onChange }) {
     if (!last) return Boolean(stage.draft);
     if (drag === "press") {
       if (distance(last, point) < DRAG_START * devicePixelRatio) return false;
-      drag = camera.fitted ? "divider" : "pan";
+      drag = camera.fitted || onDivider ? "divider" : "pan";
       element.setPointerCapture(event.pointerId);
     }
     pointers.set(event.pointerId, point);
