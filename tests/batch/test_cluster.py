@@ -1,3 +1,4 @@
+import socket
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -42,3 +43,12 @@ def test_without_ray_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(MissingExtraError, match="'ray' extra"), joined("local"):
         pass
+
+
+def test_an_address_where_nothing_listens_fails_at_once(photos, start):
+    photos(["a.png"])
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        command = start("in", "--ray", f"127.0.0.1:{closed.getsockname()[1]}")
+        assert "Connection refused" in command.communicate(timeout=60)[1]
+    assert command.returncode == 1

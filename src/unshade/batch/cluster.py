@@ -3,12 +3,14 @@
 import logging
 import os
 import site
+import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
+from urllib.parse import urlsplit
 
 from unshade import api, models
 from unshade.batch.jobs import Job, Outcome, Settings, correct
@@ -56,10 +58,13 @@ def joined(address: str) -> Iterator[ModuleType]:
         with needs_extra("ray", "--ray"):
             import ray
         try:
+            if (url := urlsplit("//" + address.removeprefix("ray://"))).port:
+                # Ray itself would go on trying a wrong address for many minutes.
+                socket.create_connection((url.hostname, url.port), timeout=10).close()
             ray.init(
                 address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False
             )
-        except (ConnectionError, ValueError, RuntimeError) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             raise UnshadeError(f"cannot join the Ray cluster at {address}: {error}") from error
         try:
             yield ray

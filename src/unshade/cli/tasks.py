@@ -69,12 +69,22 @@ Report = Annotated[
 ]
 Model = Annotated[
     Path | None,
-    Option(dir_okay=False, help="A network from 'unshade train'.", rich_help_panel=_COMPUTE),
+    Option(
+        exists=True,
+        dir_okay=False,
+        resolve_path=True,
+        help="A network from 'unshade train'.",
+        rich_help_panel=_COMPUTE,
+    ),
 ]
 Device = Annotated[str, Option(metavar="D", help="cpu, cuda or cuda:N.", rich_help_panel=_COMPUTE)]
 Ray = Annotated[
     str | None,
-    Option(metavar="ADDRESS", help="Do the work on this Ray cluster.", rich_help_panel=_COMPUTE),
+    Option(
+        metavar="ADDRESS",
+        help="A Ray cluster to work on: HOST:PORT, auto or local.",
+        rich_help_panel=_COMPUTE,
+    ),
 ]
 PresetName = Annotated[
     Preset, Option(help="paper: the published settings, much slower.", rich_help_panel=_INVERT)
@@ -84,6 +94,7 @@ Prior = Annotated[
     Option(
         exists=True,
         dir_okay=False,
+        resolve_path=True,
         help="A StyleGAN2 checkpoint in rosinality's format.",
         rich_help_panel=_INVERT,
     ),

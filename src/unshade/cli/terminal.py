@@ -27,11 +27,13 @@ class Bars:
         self._display = display
         self._bars: dict = {}
 
-    def show(self, key: object, label: str, done: float, total: float) -> None:
+    def show(self, key: object, label: str, done: float, total: float | None) -> None:
         if self._display:
             if key not in self._bars:
-                self._bars[key] = self._display.add_task("", total=total)
-            self._display.update(self._bars[key], description=printable(label), completed=done)
+                self._bars[key] = self._display.add_task("", total=None)
+            self._display.update(
+                self._bars[key], description=printable(label), completed=done, total=total
+            )
 
     def remove(self, key: object) -> None:
         if self._display and key in self._bars:
