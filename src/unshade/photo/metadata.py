@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 EXIF_PREFIX = b"Exif\0\0"
+VIDEO = "the motion photo's video was left out: it shows the unedited picture"
 GAIN_MAP = "the HDR gain map was left out: it would bring the unedited picture back on HDR screens"
 
 _ORIENTATION, _EXIF_DIRECTORY, _PIXEL_WIDTH, _PIXEL_HEIGHT = 0x0112, 0x8769, 0xA002, 0xA003
@@ -101,6 +102,11 @@ def to_info(metadata: Metadata) -> dict:
     exif = metadata.exif and EXIF_PREFIX + metadata.exif
     info = {"icc_profile": metadata.icc, "exif": exif, "xmp": metadata.xmp, "dpi": metadata.dpi}
     return {key: value for key, value in info.items() if value}
+
+
+def has_gain_map(container: bytes) -> bool:
+    """Whether a HEIC or AVIF file lists the brand of ISO 21496 gain maps."""
+    return b"tmap" in container[: int.from_bytes(container[:4])]
 
 
 def _resources(block: bytes) -> Iterator[tuple[int, bytes, bytes]]:

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import AvifImagePlugin, Image
 
 from unshade.photo.formats import check_header
-from unshade.photo.metadata import GAIN_MAP, Metadata, from_info, to_info
+from unshade.photo.metadata import GAIN_MAP, Metadata, from_info, has_gain_map, to_info
 from unshade.photo.pixels import flat, rescale, upright
 from unshade.photo.stored import Stored, pillow_pixels
 
@@ -22,7 +22,7 @@ _COLOUR_BOX = b"colrnclx"  # then H.273 primaries and transfer, two bytes each
 
 def decode(file: BinaryIO) -> Stored:
     data = file.read()
-    head = data[: data.find(b"mdat")]
+    head = data[: data.find(b"mdat", data.index(b"av1C"))]
     for size in re.findall(rb"(?s)ispe\0{4}(.{8})", head):
         check_header(*struct.unpack(">II", size))
     image = AvifImagePlugin.AvifImageFile(io.BytesIO(data))
@@ -36,7 +36,7 @@ def decode(file: BinaryIO) -> Stored:
     pixels = upright(pixels, Metadata(exif=metadata.exif).orientation)
     if not metadata.icc and (at := head.find(_COLOUR_BOX)) >= 0:
         metadata = replace(metadata, cicp=struct.unpack_from(">HH", head, at + 8))
-    return Stored(pixels, metadata.upright(), bits, losses=(GAIN_MAP,) * (b"tmap" in head))
+    return Stored(pixels, metadata.upright(), bits, losses=(GAIN_MAP,) * has_gain_map(data))
 
 
 def encode(stored: Stored, notes: list[str]) -> bytes:

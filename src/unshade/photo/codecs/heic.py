@@ -9,7 +9,7 @@ import pi_heif
 
 from unshade.errors import needs_extra
 from unshade.photo.formats import check_header
-from unshade.photo.metadata import GAIN_MAP, from_info, to_info
+from unshade.photo.metadata import GAIN_MAP, VIDEO, from_info, has_gain_map, to_info
 from unshade.photo.pixels import rescale
 from unshade.photo.stored import Stored
 
@@ -33,12 +33,12 @@ def decode(file: BinaryIO) -> Stored:
         metadata = replace(metadata, cicp=cicp)
     layers = [kind for kind in info["aux"] if "alpha" not in kind and "auxid:1" not in kind]
     losses = []
-    if any("gainmap" in kind for kind in layers) or b"tmap" in data[: data.find(b"mdat")]:
+    if any("gainmap" in kind for kind in layers) or has_gain_map(data):
         losses.append(GAIN_MAP)
     if len(pictures) > 1 or info["depth_images"] or any("gainmap" not in kind for kind in layers):
         losses.append("the file's further pictures (burst, depth or mattes) were left out")
     if b"mpvd" in data and b"MotionPhoto" in metadata.xmp:
-        losses.append("the motion photo's video was left out: it shows the unedited picture")
+        losses.append(VIDEO)
     settings = {"chroma": info.get("chroma"), "premultiplied": image.premultiplied_alpha}
     return Stored(pixels, metadata, bits, settings=settings, losses=tuple(losses))
 

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, JpegImagePlugin
 
 from unshade.photo.formats import PhotoError, check_header
-from unshade.photo.metadata import EXIF_PREFIX, GAIN_MAP, from_info, to_info
+from unshade.photo.metadata import EXIF_PREFIX, GAIN_MAP, VIDEO, from_info, to_info
 from unshade.photo.stored import Stored, pillow_pixels
 
 _APP1, _APP13, _COMMENT = 0xE1, 0xED, 0xFE
@@ -101,7 +101,7 @@ def _losses(head: bytes, tail: bytes) -> list[str]:
     elif pictures:
         losses.append("the file's further pictures (preview, stereo or depth) were left out")
     if re.search(rb"ftyp(mp4|iso|qt)|MotionPhoto_Data", tail):
-        losses.append("the motion photo's video was left out: it shows the unedited picture")
+        losses.append(VIDEO)
     if b"jumdc2pa" in head:
         losses.append("the Content Credentials were left out: they sign the unedited picture")
     return losses
