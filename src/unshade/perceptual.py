@@ -56,7 +56,7 @@ class Vgg(nn.Module):
 
 
 class Lpips(nn.Module):
-    """LPIPS-VGG 0.1 between two batches (Nx3xHxW, 0..1). A smaller `depth` keeps its first terms."""
+    """LPIPS-VGG 0.1 between two batches (Nx3xHxW, 0..1). `depth` keeps its first terms."""
 
     def __init__(self, depth: int = 5, *, weights: dict[str, Tensor] | None = None) -> None:
         super().__init__()

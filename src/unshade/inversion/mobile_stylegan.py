@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,10 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unshade import models
-from unshade.inversion.prior import Prior
+from unshade.inversion.prior import SLOPE, Mapping, Prior, frozen
 
 BLOCKS = 7  # each doubles the size, from 4 to 512; the last wavelet step gives 1024
-SLOPE = 0.2
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:
@@ -48,10 +47,6 @@ def _constants(stem: Path) -> list[tuple[str, Tensor]]:
     return constants
 
 
-def _frozen(value: Tensor) -> nn.Parameter:
-    return nn.Parameter(value.float(), requires_grad=False)
-
-
 class _Style(nn.Module):
     """One scale per channel, from a latent."""
 
@@ -59,7 +54,7 @@ class _Style(nn.Module):
         super().__init__()
         weight, bias = weights[f"{name}.modulation.weight"], weights[f"{name}.modulation.bias"]
         scale = (len(weight) * taps) ** -0.5 if taps else 1.0  # one over the root of the fan-in
-        self.weight, self.bias = _frozen(weight.float() * scale), _frozen(bias[0].float() * scale)
+        self.weight, self.bias = frozen(weight.float() * scale), frozen(bias[0].float() * scale)
 
     def forward(self, w: Tensor) -> Tensor:
         return F.linear(w, self.weight, self.bias)
@@ -72,22 +67,28 @@ class _Layer(nn.Module):
         super().__init__()
         self.style = _Style(weights, name, taps=9)
         depthwise = weights.get(f"{name}.weight_dw")
-        self.depthwise = None if depthwise is None else _frozen(depthwise[:, 0])
-        self.weight = _frozen(weights[f"{name}.weight"].to(memory_format=torch.channels_last))
-        self.bias = _frozen(weights[f"{name}.bias"].flatten())
+        self.depthwise = None if depthwise is None else frozen(depthwise[:, 0])
+        self.weight = frozen(weights[f"{name}.weight"].to(memory_format=torch.channels_last))
+        self.bias = frozen(weights[f"{name}.bias"].flatten())
         noise = weights[f"{name}.noise"].float()
         self.strength = float(noise.std())
-        self.noise = _frozen(noise / self.strength)
+        self.noise = frozen(noise / self.strength)
+
+    def spread(self, x: Tensor, w: Tensor) -> Tensor:
+        """The style and the depthwise convolution: all that comes before channels mix."""
+        style = self.style(w)[:, None, None]
+        if self.depthwise is None:
+            return x * style
+        if not style.requires_grad:  # saves a pass over x, but a kernel's gradient is slow
+            return F.conv2d(x, self.depthwise * style[:, None], padding=1, groups=len(style))
+        return F.conv2d(x * style, self.depthwise, padding=1, groups=len(style))
 
     def forward(self, x: Tensor, w: Tensor, noise: Tensor) -> Tensor:
-        x = x * self.style(w)[:, None, None]
-        if self.depthwise is not None:
-            x = F.conv2d(x, self.depthwise, padding=1, groups=len(self.depthwise))
-        x = F.conv2d(x, self.weight, self.bias, padding=self.weight.shape[-1] // 2)
+        x = F.conv2d(self.spread(x, w), self.weight, self.bias, padding=self.weight.shape[-1] // 2)
         return F.leaky_relu_(x.add_(noise, alpha=self.strength), SLOPE)
 
 
-def _inverse_haar(x: Tensor, scale: Tensor) -> Tensor:
+def inverse_haar(x: Tensor, scale: Tensor) -> Tensor:
     """1x4CxHxW wavelet bands, times `scale` (4C), as 1xCx2Hx2W in channels-last order."""
     _, channels, height, width = x.shape
     quarter = channels // 4
@@ -95,7 +96,7 @@ def _inverse_haar(x: Tensor, scale: Tensor) -> Tensor:
     down, across, diagonal = high.unflatten(2, (quarter, 3)).unbind(3)
     rows = [(low + down, across + diagonal), (low - down, across - diagonal)]
     x = torch.stack([torch.stack([mean + step, mean - step], dim=2) for mean, step in rows], dim=1)
-    return x.view(1, 2 * height, 2 * width, quarter).permute(0, 3, 1, 2)
+    return x.reshape(1, 2 * height, 2 * width, quarter).permute(0, 3, 1, 2)
 
 
 class _Block(nn.Module):
@@ -106,7 +107,7 @@ class _Block(nn.Module):
         self.second = _Layer(weights, f"{name}.conv2")
 
     def forward(self, x: Tensor, w: Tensor, noise: Sequence[Tensor]) -> Tensor:
-        x = _inverse_haar(x, self.up(w[0]))
+        x = inverse_haar(x, self.up(w[0]))
         return self.second(self.first(x, w[1], noise[0]), w[2], noise[1])
 
 
@@ -117,31 +118,28 @@ class MobileStyleGan(Prior):
 
     def __init__(self, weights: dict[str, Tensor]) -> None:
         super().__init__()
-        self.mapping_weight, self.mapping_bias = (
-            _frozen(torch.stack([weights[f"mapping.{index}.{part}"] for index in range(8)]))
-            for part in ("weight", "bias")
+        self.mapping = Mapping(
+            [weights[f"mapping.{index}.weight"] for index in range(8)],
+            [weights[f"mapping.{index}.bias"] for index in range(8)],
         )
-        self.constant = _frozen(weights["input.input"])
+        self.constant = frozen(weights["input.input"])
         self.stem = _Layer(weights, "conv1")
         self.blocks = nn.ModuleList(_Block(weights, f"layers.{index}") for index in range(BLOCKS))
         last = f"layers.{BLOCKS - 1}.to_img"
         self.last_style = _Style(weights, last, taps=1)
-        self.last_weight = _frozen(weights[f"{last}.weight"])
-        self.last_bias = _frozen(weights[f"{last}.bias"].flatten())
+        self.last_weight = frozen(weights[f"{last}.weight"])
+        self.last_bias = frozen(weights[f"{last}.bias"].flatten())
 
     @classmethod
     def load(cls) -> Self:
         """The pretrained generator, from the model store."""
         return cls(read_weights(models.fetch("prior")))
 
-    def map(self, z: Tensor) -> Tensor:
-        w = F.rms_norm(z, z.shape[1:], eps=1e-8)
-        for weight, bias in zip(self.mapping_weight, self.mapping_bias, strict=True):
-            w = F.leaky_relu(F.linear(w, weight, bias), SLOPE) * 2**0.5
-        return w
-
     def noise(self) -> list[Tensor]:
         return [layer.noise for layer in self.modules() if isinstance(layer, _Layer)]
+
+    def block(self, index: int) -> _Block:
+        return cast(_Block, self.blocks[index])
 
     def features(self, w: Tensor, noise: Sequence[Tensor], blocks: int) -> Tensor:
         """The activations of one face (w: Lx512) after the first `blocks` blocks."""
@@ -156,5 +154,5 @@ class MobileStyleGan(Prior):
             weight = self.last_weight * self.last_style(latents[-1])[:, None, None]
             bands = F.conv2d(self.features(latents, noise, BLOCKS), weight, self.last_bias)
             half = size <= bands.shape[-1]  # the low band is the picture at half size
-            faces.append(bands[:, :3] / 2 if half else _inverse_haar(bands, bands.new_ones(12)))
+            faces.append(bands[:, :3] / 2 if half else inverse_haar(bands, bands.new_ones(12)))
         return torch.cat(faces).contiguous()

@@ -1,0 +1,66 @@
+"""The terms of the objective. Pictures are 1x3xHxW sRGB in 0..1, regions and masks 1x1xHxW."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from unshade.perceptual import Lpips
+from unshade.relighting import PEDESTAL
+
+SMALLEST = 32  # pixels; VGG halves a crop four times
+
+
+class RegionLpips:
+    """LPIPS to one photo within a region (Eq. 4), or within the region's box alone (Eq. 9)."""
+
+    def __init__(self, lpips: Lpips, photo: Tensor, region: Tensor, *, crop: bool = False) -> None:
+        self.lpips, self.region = lpips, region
+        self.window = (..., *(_span(region[0, 0].amax(d)) if crop else slice(None) for d in (1, 0)))
+        self.target = lpips.embed((photo * region)[self.window])
+
+    def __call__(self, picture: Tensor) -> Tensor:
+        features = self.lpips.embed((picture * self.region)[self.window])
+        return self.lpips.distance(features, self.target)[0]
+
+
+def _span(profile: Tensor) -> slice:
+    first, last = profile.nonzero()[[0, -1], 0].tolist()
+    length = max(last + 1 - first, SMALLEST)
+    start = max(min((first + last + 1 - length) // 2, len(profile) - length), 0)
+    return slice(start, start + length)
+
+
+def noise_correlation(maps: Sequence[Tensor]) -> Tensor:
+    """How far noise maps (each 1x1xRxR) hold a picture, at each scale down to 8 px (Eq. 5-6)."""
+    terms, pyramid = [], []
+    side = max(noise.shape[-1] for noise in maps)
+    while level := pyramid + [noise for noise in maps if noise.shape[-1] == side]:
+        stack = torch.cat(level)
+        terms += [(stack * stack.roll(1, axis)).mean((1, 2, 3)) for axis in (2, 3)]
+        pyramid = [F.avg_pool2d(stack, 2)] if side > 8 else []
+        side //= 2
+    return torch.cat(terms).square().sum()
+
+
+def squared_error(picture: Tensor, photo: Tensor, region: Tensor) -> Tensor:
+    """Eq. 8."""
+    return ((picture - photo) * region).square().mean()
+
+
+def indecision(lit: Tensor) -> Tensor:
+    """The mask's distance from binary (Eq. 12)."""
+    return torch.minimum(lit, 1 - lit).mean()
+
+
+def light_error(picture: Tensor, photo: Tensor, region: Tensor, brighter: float = 1) -> Tensor:
+    """A robust error in log light. Being brighter than the photo counts `brighter` times."""
+    excess = ((picture + PEDESTAL) / (photo + PEDESTAL)).log()
+    weight = region * torch.where(excess.mean(1, keepdim=True) > 0, brighter, 1.0)
+    return (weight * (excess.square() + 0.03**2).sqrt()).mean() / region.mean()
+
+
+def roughness(mask: Tensor) -> Tensor:
+    """Total variation, in lengths of the picture's side, so that it is the same at every size."""
+    return sum(mask.diff(dim=axis).abs().mean() * mask.shape[axis] for axis in (2, 3)) / 2

@@ -1,0 +1,94 @@
+"""The invert method: from a face in a photo to its layers, and from those to a correction."""
+
+import dataclasses
+import threading
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from unshade.correction import Correction, gained, log_gain
+from unshade.errors import NoFaceError, OptionError
+from unshade.faces import Face
+from unshade.fast import FastMethod
+from unshade.inversion.crop import Crop
+from unshade.inversion.finish import unmark, unshadow
+from unshade.inversion.mobile_stylegan import MobileStyleGan
+from unshade.inversion.optimiser import Optimiser, Progress
+from unshade.inversion.prior import Prior
+from unshade.inversion.settings import Settings, preset_settings
+from unshade.inversion.sketch import Sketch
+from unshade.inversion.stylegan2 import StyleGan2
+from unshade.options import Preset, Task
+from unshade.perceptual import Lpips
+from unshade.photo import Photo
+
+
+class InvertMethod:
+    """`preset` is a preset's name, or settings of your own."""
+
+    def __init__(
+        self,
+        task: Task,
+        *,
+        preset: Preset | Settings = "default",
+        prior: Path | None = None,
+        device: str = "cpu",
+        seed: int = 0,
+    ) -> None:
+        self.task, self.device, self.seed = task, _device(device), seed % 2**64
+        self.settings = preset if isinstance(preset, Settings) else preset_settings(preset, task)
+        self.prior = _prior(prior, self.settings, self.seed).to(self.device)
+        perceptual = any(stage.lpips or stage.features for stage in self.settings.stages)
+        self.lpips = Lpips().to(self.device) if perceptual else None
+        self.fast = FastMethod(task)
+        self._turn = threading.Lock()  # one face already fills the processor, and much memory
+
+    def correct(
+        self,
+        photo: Photo,
+        face: Face | None,
+        *,
+        mask: np.ndarray | None = None,
+        soften: float = 0.0,
+        progress: Progress = lambda stage, done: None,
+    ) -> Correction:
+        if face is None:
+            raise NoFaceError("the invert method needs a face")
+        fast = self.fast.correct(photo, face, mask=mask)
+        start = fast if self.settings.from_fast else fast.scaled(np.zeros_like(fast.view.inside))
+        crop = Crop(photo, face, start, mask, self.settings)
+        with self._turn:
+            problem = crop.problem(self.device)
+            optimiser = Optimiser(problem, self.settings, self.prior, self.lpips, self.seed)
+            layers = optimiser.run(progress)
+        finish = unmark if layers.marked else unshadow
+        correction = finish(crop, problem.start, layers, self.settings)
+        if soften:
+            fill = log_gain(
+                fast.clean, self.fast.correct(photo, face, mask=mask, soften=soften).clean
+            )
+            softened = gained(correction.clean, np.exp(fill)).clip(0, 1)
+            correction = dataclasses.replace(correction, clean=softened)
+        return correction
+
+
+def _prior(path: Path | None, settings: Settings, seed: int) -> Prior:
+    prior: Prior
+    if path:
+        prior = StyleGan2.load(path)
+    else:
+        prior = Sketch(MobileStyleGan.load()) if settings.sketch else MobileStyleGan.load()
+    if not settings.pretrained:
+        prior.forget(seed)
+    return prior
+
+
+def _device(name: str) -> torch.device:
+    try:
+        torch.ones(1, device=name).item()
+    except (RuntimeError, AssertionError, ImportError) as error:  # torch raises each of these
+        raise OptionError(
+            f"cannot use the device '{name}': {str(error).splitlines()[0]}"
+        ) from error
+    return torch.device(name)
