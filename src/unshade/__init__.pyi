@@ -7,6 +7,7 @@ from .photo import Photo as Photo
 from .photo import read as read
 from .photo import write as write
 from .result import Estimate as Estimate
+from .training.cycle.cast import Adder as Adder
 from .verbs import portrait as portrait
 from .verbs import scene as scene
 from .verbs import tattoo as tattoo

@@ -5,21 +5,20 @@ import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, get_args
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from unshade import models
 from unshade.correction import Correction
 from unshade.errors import NoFaceError, needs_extra
-from unshade.result import Estimate, check_numbers
-from unshade.faces import Face, face_in_box, find_faces, share
+from unshade.faces import Face, face_in_box, find_faces, networks, share
 from unshade.faces.face import HEAD
 from unshade.fast import FastMethod
 from unshade.options import MethodName, Options, Preset, Task
 from unshade.photo import Photo, read, read_mask
+from unshade.result import Estimate, check_numbers
 
 Source: TypeAlias = str | os.PathLike[str] | Image.Image | np.ndarray
 Progress: TypeAlias = Callable[[str, float], None]  # a stage's name, and the share done; may raise
@@ -37,16 +36,17 @@ class Method(Protocol):
     ) -> Correction: ...
 
 
-_loading = threading.Lock()
+# One lock a method, so that fetching the slow one's models holds up no fast request.
+_loading = {method: threading.Lock() for method in get_args(MethodName)}
 
 
 def load(options: Options) -> Method:
     """Fetch and load all that these options need. It is kept for later calls."""
     files = (Path(file) for file in (options.model, options.prior) if file)
     modified = tuple(file.stat().st_mtime_ns for file in files if file.exists())
-    with _loading:
+    with _loading[options.method]:
         if options.task != "scene":
-            models.fetch("faces")
+            networks.load()
         o = options
         return _method(o.task, o.method, o.model, o.device, o.preset, o.prior, o.seed, modified)
 

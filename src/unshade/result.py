@@ -76,6 +76,9 @@ def check_numbers(numbers: Iterable[int], found: int) -> list[int]:
 
 def _confine(pixels: np.ndarray, original: np.ndarray, mask: np.ndarray) -> None:
     for rows in _bands(pixels):
+        if not mask[rows].any():
+            pixels[rows] = original[rows]
+            continue
         weight = mask[rows] / np.float32(255)
         change = pixels[rows].astype(np.float32) - original[rows]
         pixels[rows] = np.rint(original[rows] + change * weight[..., None])

@@ -43,14 +43,19 @@ def view(photo: "Photo", to_photo: np.ndarray, size: Size) -> View:
     return View(photo.to_srgb(pixels), to_photo, inside.astype(np.float32))
 
 
-def cut(pixels: np.ndarray, to_photo: np.ndarray, size: Size) -> np.ndarray:
-    """Resample integer pixels without aliasing, to float32 in 0..1, reading only what is needed."""
+def cut(pixels: np.ndarray, to_photo: np.ndarray, size: Size, *, rough: bool = False) -> np.ndarray:
+    """Resample integer pixels without aliasing, to float32 in 0..1, reading only what is needed.
+
+    `rough` is several times faster, and may be a tenth of a working pixel off.
+    """
     white = np.iinfo(pixels.dtype).max
     step = np.linalg.norm(to_photo[:, :2], axis=1)
     left, top, right, bottom = bounds(to_photo, size, pixels.shape, margin=2 * step.max())
     part = pixels[top:bottom, left:right]
     to_whole = affine(1, (left, top))
-    while step.min() >= 4 and min(part.shape[:2]) >= 2:  # exact halving is OpenCV's fastest resize
+    while (
+        step.min() >= (2 if rough else 4) and min(part.shape[:2]) >= 2
+    ):  # exact halving is OpenCV's fastest resize
         height, width = part.shape[0] // 2, part.shape[1] // 2
         even = part[: 2 * height, : 2 * width]
         part = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from unshade.photo import Photo
 
 _SMALLEST = 14  # pixels across a face
+_CERTAIN = 0.999  # the landmark network's score for nearly every real face
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,11 @@ def find_faces(photo: "Photo") -> list[Face]:
     # The finest scan costs more than all the rest, and only crowds and distant people need it.
     if longest > 400 and all(face.radius < longest / 25 for face in search.faces):
         search.confirm(list(search.scan(_FAR, 4)))
-    for turn in (1, -1, 2, -2, 3, -3, 4):
-        if search.faces:
+    # A face upside down is either missed or taken, doubtfully, for an upright one.
+    for turn in (4, 2, -2, 1, -1, 3, -3):
+        if any(face.score > _CERTAIN for face in search.faces):
             break
-        angle = turn * np.pi / 4
-        search.confirm([*search.scan(_NEAR, 1, angle), *search.scan(_FAR, 1, angle)], least=0.7)
+        search.retry(turn * np.pi / 4)
     return sorted(search.faces, key=lambda face: face.centre[0])
 
 
@@ -109,7 +110,14 @@ class _Search:
                     np.arctan2(eyes[1], eyes[0]),
                 )
 
-    def confirm(self, proposals: list[_Proposal], least: float = 0) -> None:
+    def retry(self, angle: float) -> None:
+        """Look at the photo turned; faces that are certain that way replace the doubtful ones."""
+        doubtful, self.faces = self.faces, []
+        proposals = [*self.scan(_NEAR, 1, angle), *self.scan(_FAR, 1, angle)]
+        self.confirm([proposal for proposal in proposals if proposal.score > 0.7])
+        self.faces = [face for face in self.faces if face.score > _CERTAIN] or doubtful
+
+    def confirm(self, proposals: list[_Proposal]) -> None:
         tried: list[_Proposal] = []
         for proposal in sorted(proposals, key=lambda proposal: -proposal.score):
             repeated = any(
@@ -117,8 +125,7 @@ class _Search:
                 and 0.6 < proposal.side / other.side < 1.6
                 for other in tried
             )
-            weak = proposal.side < _SMALLEST or proposal.score < least
-            if repeated or weak or self._is_known(proposal.centre):
+            if repeated or proposal.side < _SMALLEST or self._is_known(proposal.centre):
                 continue
             tried.append(proposal)
             face = _fit(self.photo, proposal)

@@ -1,7 +1,11 @@
 """Runs MediaPipe's face networks."""
 
 import functools
+import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -17,14 +21,10 @@ Network = Literal[
 _lock = threading.Lock()  # an interpreter holds its tensors, so it serves one caller at a time
 
 
-@functools.cache
-def _interpreter(name: Network) -> Any:
-    from ai_edge_litert.interpreter import Interpreter
-
-    content = (models.fetch("faces") / f"{name}.tflite").read_bytes()
-    interpreter = Interpreter(model_content=content, num_threads=1)
-    interpreter.allocate_tensors()
-    return interpreter, interpreter.get_input_details(), interpreter.get_output_details()
+def load() -> None:
+    """Fetch the networks and start their runtime."""
+    with _lock:
+        _interpreter("face_landmark")
 
 
 def run(name: Network, picture: np.ndarray) -> list[np.ndarray]:
@@ -34,3 +34,30 @@ def run(name: Network, picture: np.ndarray) -> list[np.ndarray]:
         interpreter.set_tensor(inputs[0]["index"], picture[None])
         interpreter.invoke()
         return [interpreter.get_tensor(output["index"])[0] for output in outputs]
+
+
+@functools.cache
+def _interpreter(name: Network) -> Any:
+    from ai_edge_litert.interpreter import Interpreter
+
+    content = (models.fetch("faces") / f"{name}.tflite").read_bytes()
+    interpreter = Interpreter(model_content=content, num_threads=1)
+    with _hushed(not _interpreter.cache_info().currsize):
+        interpreter.allocate_tensors()
+    return interpreter, interpreter.get_input_details(), interpreter.get_output_details()
+
+
+@contextmanager
+def _hushed(first: bool) -> Iterator[None]:
+    """LiteRT greets on standard error with its first network, and has no setting against it."""
+    if not first:
+        yield
+        return
+    kept = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)

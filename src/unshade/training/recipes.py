@@ -1,0 +1,35 @@
+"""The shipped networks: what each is for, its shape, and what it learns from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+
+from unshade.options import Task
+from unshade.training.network import Shape
+from unshade.training.pack import Pack
+from unshade.training.synthesis import marks, portraits, scenes
+from unshade.training.synthesis.camera import Batch
+from unshade.training.synthesis.dice import Dice
+
+
+@dataclass(frozen=True)
+class Recipe:
+    tasks: tuple[Task, ...]
+    shape: Shape
+    size: int  # of the working picture in use
+    crop: int  # of the pictures in training
+    synthesis: Callable[[Pack, torch.device, int, int], Callable[[Dice], Batch]]
+
+
+RECIPES = {
+    "portrait": Recipe(("portrait",), Shape(), 256, 256, portraits.Portraits),
+    "marks": Recipe(
+        ("tattoo", "watermark"),
+        Shape(attention=0, additive=True, hints=2),
+        marks.SCALE,
+        320,
+        marks.Marks,
+    ),
+    "scene-synthetic": Recipe(("scene",), Shape(), 256, 256, scenes.Scenes),
+}

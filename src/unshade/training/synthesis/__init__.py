@@ -1,0 +1,1 @@
+"""Spoiled pictures with their truth, made in batches on the training device."""
