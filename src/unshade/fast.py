@@ -110,9 +110,7 @@ class FastMethod:
         chance = found["mask"] * seen.inside
         change = np.abs(found["clean"] - seen.pixels).max(axis=2)
         marked = _patches(chance > 0.2, change * (chance > 0.9), least=0.6)
-        # The rim covers the part of a mark's edge that is finer than the working picture.
-        rim = cv2.dilate(marked.astype(np.float32), np.ones((3, 3)))
-        return replace(seen, found["clean"], rim)
+        return replace(seen, found["clean"], marked)
 
 
 def _only_shadows(lift: np.ndarray) -> np.ndarray:
@@ -124,7 +122,7 @@ def _only_shadows(lift: np.ndarray) -> np.ndarray:
 
 def _patches(region: np.ndarray, evidence: np.ndarray, least: float) -> np.ndarray:
     """The connected parts of a region whose evidence adds up to enough."""
-    _, labels = cv2.connectedComponents(region.astype(np.uint8))
+    labels = cv2.connectedComponents(region.astype(np.uint8))[1].astype(np.intp)
     enough = np.bincount(labels.ravel(), evidence.ravel()) >= least
     return enough[labels] & region
 

@@ -14,7 +14,7 @@ _TILE = 256  # photo pixels; small enough for the processor's cache
 
 def light_up(pixels: np.ndarray, to_photo: np.ndarray, lift: np.ndarray, strength: float) -> None:
     """Apply a log gain (h x w x C, 0 for no change) to integer H x W x C pixels, in place."""
-    x, y, width, height = cv2.boundingRect(lift.any(axis=2).astype(np.uint8))
+    x, y, width, height = cv2.boundingRect(np.asarray(lift.any(axis=2), np.uint8))
     if not width:
         return
     step = float(np.linalg.norm(to_photo[:, :2], axis=1).max())

@@ -53,14 +53,13 @@ def cut(pixels: np.ndarray, to_photo: np.ndarray, size: Size, *, rough: bool = F
     left, top, right, bottom = bounds(to_photo, size, pixels.shape, margin=2 * step.max())
     part = pixels[top:bottom, left:right]
     to_whole = affine(1, (left, top))
-    while (
-        step.min() >= (2 if rough else 4) and min(part.shape[:2]) >= 2
-    ):  # exact halving is OpenCV's fastest resize
+    # Exact halving is OpenCV's fastest resize.
+    while step.min() >= (2 if rough else 4) and min(part.shape[:2]) >= 2:
         height, width = part.shape[0] // 2, part.shape[1] // 2
         even = part[: 2 * height, : 2 * width]
         part = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
         to_whole, step = chain(to_whole, affine(2)), step / 2
-    small = part.astype(np.float32) / white
+    small: np.ndarray = part * np.float32(1 / white)
     if step.max() > 1.05:
         full = np.array(small.shape[1::-1])
         shrunk = np.maximum(np.round(full / np.maximum(step, 1)), 1).astype(int)

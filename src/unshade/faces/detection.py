@@ -162,7 +162,9 @@ def _landmarks(photo: "Photo", centre: np.ndarray, side: float, angle: float) ->
 
 
 def _look(photo: "Photo", to_photo: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return photo.to_srgb(cut(photo.pixels, to_photo, size).reshape(size[1], size[0], -1))
+    return photo.to_srgb(
+        cut(photo.pixels, to_photo, size, rough=True).reshape(size[1], size[0], -1)
+    )
 
 
 def _exposed(picture: np.ndarray) -> np.ndarray:

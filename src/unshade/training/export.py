@@ -63,9 +63,8 @@ def load_corrector(path: Path) -> tuple[Corrector, Card]:
     card = Card.parse({entry.key: entry.value for entry in model.metadata_props}, path)
     if card.shape is None:
         raise ModelError(f"{path} is not the compact network, so training cannot start from it")
-    network = Corrector(
-        Shape(**card.shape | {"widths": tuple(card.shape["widths"])}), pretrained=False
-    )
+    card.shape["widths"] = tuple(card.shape["widths"])
+    network = Corrector(Shape(**card.shape), pretrained=False)
     stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
     for name, tensor in _Outputs(network).state_dict().items():
         if tensor.is_floating_point():

@@ -1,4 +1,4 @@
-"""Clean faces for a pack, from photos and from the prior, each with the maps that lighting needs."""
+"""Clean faces for a pack, from photos and from the prior, with the maps that lighting needs."""
 
 from collections.abc import Iterator
 
@@ -101,8 +101,8 @@ def _height(face: Face, seen: View, person: np.ndarray) -> np.ndarray:
     points = seen.locate(face.landmarks[:, :2])
     near = -face.landmarks[:, 2] / np.linalg.norm(seen.to_photo[:, 0])
     rows, columns = np.indices(person.shape)
-    mesh = LinearTriInterpolator(Triangulation(*points.T), near - near.mean())(columns, rows)
-    known, mesh = (~mesh.mask).astype("f"), mesh.filled(0).astype("f")
+    surface = LinearTriInterpolator(Triangulation(*points.T), near - near.mean())(columns, rows)
+    known, mesh = (~surface.mask).astype("f"), surface.filled(0).astype("f")
     nearby = cv2.GaussianBlur(mesh, (0, 0), 4) / (cv2.GaussianBlur(known, (0, 0), 4) + 1e-6)
     body = cv2.distanceTransform((person + 1 - seen.inside > 0.5).astype(np.uint8), cv2.DIST_L2, 5)
     dome = 3.5 * np.sqrt(body.clip(0, 40)) - 38

@@ -47,8 +47,8 @@ class Marks:
         spoiled = torch.lerp(spoiled, paint, cover * (kept_cover + watermarking * marked))
         clean = torch.lerp(clean * (1 + (ink - 1) * kept_ink), paint, cover * kept_cover)
 
-        mask = camera.differing(spoiled, clean, 0.012) * head.inside
-        photo, clean = camera.capture(dice, spoiled, clean, F.max_pool2d(mask, 3, 1, 1))
+        mask = F.max_pool2d(camera.differing(spoiled, clean, 0.015), 3, 1, 1) * head.inside
+        photo, clean = camera.capture(dice, spoiled, clean, mask)
         hint = torch.cat([camera.rough_outline(dice, mask), watermarking.expand_as(mask)], 1)
         return Batch(photo * head.inside, hint, clean * head.inside, mask)
 

@@ -141,4 +141,6 @@ def _dapples(pen: Pen) -> None:
     """A canopy, with spots of sun."""
     pen.canvas[:] = 255
     for _ in pen.count(15, 60):
-        pen.fill(pen.oval(pen.point(), *pen.uniform(0.04, 0.22, 2), pen.angle()), 0)
+        pen.fill(
+            pen.oval(pen.point(), pen.uniform(0.08, 0.22), pen.uniform(0.04, 0.2), pen.angle()), 0
+        )

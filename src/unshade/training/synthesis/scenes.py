@@ -48,6 +48,7 @@ class Scenes:
         ).split(3, 1)
         lift = blur(((grey(clean) + 0.01) / (grey(shadowed) + 0.01)).log(), 2, 5)
         mask = (blur((lift > 0.12).float(), 3, 7) * 4).clamp(max=1)
+        clean = torch.lerp(shadowed, clean, mask)  # the two shots differ by noise even in the sun
         # Deeper or fainter, by a power of the shadow's own ratio.
         ratio = ((shadowed + 0.004) / (clean + 0.004)) ** (
             1 + mask * dice.normal(0.2).clamp(-0.4, 0.4)
@@ -55,7 +56,7 @@ class Scenes:
         shadowed = (clean + 0.004) * ratio - 0.004
         colour = (dice.normal(0.3) + dice.normal(0.15, 3) * dice.chance(0.6)).exp()
         develop = camera.tone_curve(dice, dice.chance(0.6))
-        return develop(shadowed * colour), develop(clean * colour), mask
+        return develop(shadowed * colour), develop(clean * colour), (mask > 0.1).float()
 
     def _synthetic(self, dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
         light, step = self._ground(dice)

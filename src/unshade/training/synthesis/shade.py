@@ -10,7 +10,7 @@ from unshade.training.synthesis.dice import Dice, Number, blur, look
 
 
 def cast(dice: Dice, silhouettes: Tensor, bend: Tensor, scale: tuple[float, float]) -> Tensor:
-    """The share of the sun that is hidden, 0..1. `bend` displaces it, as a surface's relief does."""
+    """The share of the sun that is hidden, 0..1. `bend` displaces it, as relief does."""
 
     def occluder() -> Tensor:
         angle = dice.either(0.25, dice.normal(0.25), dice.uniform(0, 2 * math.pi))
