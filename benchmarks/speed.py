@@ -4,7 +4,7 @@
     python benchmarks/speed.py folder network  some sections
     python benchmarks/speed.py photo --methods fast invert --sizes 12 --faces 1
 
-Invert runs seven times for each row, on each face, so narrow the rows when you add it. Prints
+Invert runs five times for each row, on each face, so narrow the rows when you add it. Prints
 Markdown. Needs Linux or macOS, and the models fetched.
 """
 
@@ -150,9 +150,7 @@ class Bench:
         return Cost([process.seconds], megabytes)
 
     def command(self, case: Case) -> Cost:
-        """A command is warm from its second photo on."""
-        one, more = self.batch(case, 1), self.batch(case, 1 + case.repeats)
-        return Cost([one.cold, one.cold + (more.cold - one.cold) / case.repeats], one.megabytes)
+        return self.batch(case, 1)
 
     def library(self, case: Case) -> Cost:
         photos = [self.photo(case)] * (1 + case.repeats)
@@ -188,7 +186,8 @@ def memory(cost: Cost, bare: Cost) -> str:
 
 def photo(bench: Bench) -> Rows:
     """One photo, file to file. Cold runs from the start of the process to the first result; warm
-    is each further photo. Each ratio is to bare Pillow, measured in the same way."""
+    is each further photo. A command is warm only within a folder, which has its own section. Each
+    ratio is to bare Pillow, measured in the same way."""
     args = bench.args
     yield ["MP", "Faces", "Task", "Method", "Through", "Cold", "Warm", "Peak memory"]
     for megapixels, faces in itertools.product(args.sizes, args.faces):
@@ -203,19 +202,21 @@ def photo(bench: Bench) -> Rows:
                 continue
             case = Case(task, megapixels, faces, method)
             cost = getattr(bench, way)(case)
-            costs = seconds(cost.cold, bare.cold), seconds(cost.warm, bare.warm), memory(cost, bare)
+            warm = "" if way == "command" else seconds(cost.warm, bare.warm)
+            costs = seconds(cost.cold, bare.cold), warm, memory(cost, bare)
             yield [*size, task + bench.remark(case), method, way, *costs]
 
 
 def folder(bench: Bench) -> Rows:
     """One command on a folder of 12 MP JPEGs, start-up included, against a plain Pillow loop."""
-    yield ["Task", "Photos", "Bare Pillow", "unshade", "Peak memory"]
-    for case in (Case("portrait", 12), Case("scene", 12)):
-        photos = sorted(bench.folder(case, FOLDER_PHOTOS).iterdir())
-        bare = Cost.of(job("bare", photos, bench.scratch / "bare.jpg"))
+    yield ["Task", "Photos", "Time", "Peak memory"]
+    photos = sorted(bench.folder(Case("portrait", 12), FOLDER_PHOTOS).iterdir())
+    bare = Cost.of(job("bare", photos, bench.scratch / "bare.jpg"))
+    yield ["bare Pillow", FOLDER_PHOTOS, f"{bare.ends[-1]:.2f} s", f"{bare.megabytes:.0f} MB"]
+    for case in (Case(task, 12) for task in bench.args.tasks):
         cost = bench.batch(case, FOLDER_PHOTOS)
-        times = f"{bare.ends[-1]:.2f} s", seconds(cost.cold, bare.ends[-1])
-        yield [case.task + bench.remark(case), FOLDER_PHOTOS, *times, memory(cost, bare)]
+        costs = seconds(cost.cold, bare.ends[-1]), memory(cost, bare)
+        yield [case.task + bench.remark(case), FOLDER_PHOTOS, *costs]
 
 
 def count(bench: Bench) -> Rows:
@@ -233,7 +234,7 @@ def size(bench: Bench) -> Rows:
     """A cold command on one larger and larger photo. Growth is for each megapixel since the row
     above, so it is constant if cost is linear."""
     yield ["Task", "MP", "Time", "Peak memory", "Growth"]
-    for task in ("portrait", "scene"):
+    for task in (task for task in bench.args.tasks if task in ("portrait", "scene")):
         last = None
         for megapixels in (12, 48, 120):
             case, growth = Case(task, megapixels), ""
@@ -266,8 +267,8 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(SECTIONS)}")
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
     rows = functools.partial(parser.add_argument_group("the photo section").add_argument, nargs="+")
-    rows("--tasks", choices=TASKS, default=TASKS)
     rows("--methods", choices=("fast", "invert"), default=["fast"])
     rows("--through", choices=(ways := ("command", "library", "http")), default=ways)
     rows("--sizes", type=float, default=[0.3, 12, 48], metavar="MP")
