@@ -16,7 +16,7 @@ from unshade.photo import encode, read
 
 @pytest.mark.parametrize("task", ["portrait", "scene", "tattoo", "watermark"])
 def test_a_photo_as_the_body_gives_what_the_library_gives(serve, samples, task):
-    photo = (samples / "astronaut.jpg").read_bytes()
+    photo = (samples / "portrait.jpg").read_bytes()
     as_curl_sends = {"Content-Type": "application/x-www-form-urlencoded"}
     response = serve().post(f"/api/{task}", content=photo, headers=as_curl_sends)
     assert response.headers["content-type"] == "image/jpeg"

@@ -22,7 +22,7 @@ function status(photo, tool) {
   if (problem) return { text: problem.message, kind: "failed", controls: ["retry"] };
   if (!photo.overview?.before) return { text: "Opening…", kind: "working", controls: ["progress"] };
   if (photo.running) {
-    const text = job.state === "queued" ? "Waiting for other work…" : `Working: ${job.stage}…`;
+    const text = job.state === "queued" ? "Waiting for other work…" : `${job.stage}…`;
     return { text, kind: "working", controls: ["progress", "cancel"], progress: job.progress };
   }
   if (photo.current && !photo.done) return { text: "Cancelled.", controls: ["retry"] };
