@@ -9,6 +9,7 @@ import typer
 
 from unshade.cli.terminal import bars, say
 from unshade.errors import OptionError, needs_extra
+from unshade.network_file import shipped
 from unshade.options import Preset
 from unshade.training.cycle import settings as presets
 from unshade.training.cycle.settings import Length, MaskName, Precision
@@ -55,7 +56,9 @@ def scene(
             help="Pairs for the curves, if not the test split.", exists=True, file_okay=False
         ),
     ] = None,
-    start: Annotated[Path | None, typer.Option(help="Begin from this scene model (ONNX).")] = None,
+    start: Annotated[
+        str | None, typer.Option(help="Begin from a scene model's file, or from 'shipped'.")
+    ] = None,
     seed: Annotated[int, typer.Option(help="Seeds weights, order and augmentation.")] = 0,
     device: Annotated[Literal["auto", "cpu"], typer.Option(help="Auto prefers a GPU.")] = "auto",
     precision: Annotated[Precision | None, typer.Option(help="Mixed precision, for GPUs.")] = None,
@@ -95,7 +98,7 @@ def scene(
         from unshade.training.export import load_corrector
     network = None
     if start:
-        network, card = load_corrector(start)
+        network, card = load_corrector(shipped("scene") if start == "shipped" else Path(start))
         if card.tasks != ["scene"]:
             raise OptionError(f"{start} is not a model for scenes")
         settings = presets.fine_tuning(settings, size=card.size)

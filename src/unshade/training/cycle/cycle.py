@@ -1,12 +1,13 @@
 """Both cycles of Figure 2: the forward step and the reconstruction step."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from unshade.training.cycle.masks import MASKS
+from unshade.training.cycle.masks import median_mask, soft_mask
 from unshade.training.cycle.networks import Shader, UNet
 from unshade.training.cycle.settings import Settings
 from unshade.training.network import Corrector, Shape
@@ -36,7 +37,9 @@ class Generators(nn.Module):
     def __init__(self, settings: Settings, start: Corrector | None = None) -> None:
         super().__init__()
         self.settings = settings
-        self.mask_of = MASKS[settings.mask]
+        self.mask_of = (
+            median_mask if settings.mask == "median" else partial(soft_mask, faint=settings.faint)
+        )
         self.remover: nn.Module
         self.adder: nn.Module
         if settings.preset == "paper":
@@ -45,7 +48,7 @@ class Generators(nn.Module):
             remover = start or Corrector(LIGHT)
             # Left as it is, the encoder costs half as much and cannot learn a few scenes by heart.
             remover.encoder.requires_grad_(False).eval()
-            self.remover, self.adder = remover, Shader()
+            self.remover, self.adder = remover, Shader(settings.faint)
 
     def forward(self, shadowed: Tensor, clean: Tensor, mask: Tensor) -> Cycle:
         hand_over = handing_over(self.settings)
@@ -85,4 +88,4 @@ def remove(remover: nn.Module, pictures: Tensor) -> tuple[Tensor, Tensor | None]
     result = remover(pictures, torch.zeros_like(pictures[:, :1]))
     if isinstance(result, Tensor):
         return result.float(), None
-    return result.clean.clamp(min=0), result.mask
+    return result.clean.clamp(0, 1.5), result.mask

@@ -4,8 +4,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-FAINT = 0.25  # a log gain; a picture whose deepest shadow is fainter gets a mask that stays below 1
-
 
 def median_mask(clean: Tensor, shadowed: Tensor) -> Tensor:
     """Bin(u - v) as published (Section 1.2): the grey difference, thresholded at its median.
@@ -18,24 +16,30 @@ def median_mask(clean: Tensor, shadowed: Tensor) -> Tensor:
     return binary.to(difference.dtype) + (difference - difference.detach())
 
 
-def soft_mask(clean: Tensor, shadowed: Tensor) -> Tensor:
-    """The grey log gain, from 0 at its lower quartile to 1 in the umbra, so with its penumbra."""
+def soft_mask(clean: Tensor, shadowed: Tensor, faint: float = 0.25) -> Tensor:
+    """The grey log gain, from 0 at its lower quartile to 1 in the umbra, so with its penumbra.
+
+    The mask of a shadow with a log gain under `faint` stays below 1 in proportion.
+    """
     depth = _grey(torch.log((clean + 0.03) / (shadowed + 0.03)))  # 0.03 calms the noise in black
     depth = depth - _quantile(depth, 0.25)
-    return (depth / _quantile(depth, 0.99).clamp(min=FAINT)).clamp(0, 1)
+    return (depth / _quantile(depth, 0.99).clamp(min=faint)).clamp(0, 1)
 
 
-def never_empty(masks: Tensor, shadowed: Tensor) -> Tensor:
-    """Where a mask is faint or tiny, the darker part of its picture instead.
+def stencil(masks: Tensor, shadowed: Tensor) -> Tensor:
+    """Found soft masks, made fit to cast new shadows with: whole in the umbra, and never empty.
 
     Empty masks cast no shadows, from which nothing is learnt, so an unpaired run would never leave
-    the identity. The published median threshold has the same purpose.
+    the identity. The published median threshold prevents that too. Here, a faint or tiny mask
+    gives way to the darker part of its picture.
     """
-    grey = F.avg_pool2d(_grey(shadowed), 5, stride=1, padding=2, count_include_pad=False)
+    peak = _quantile(masks, 0.99)
+    firm = (2.5 * masks / peak.clamp(min=0.4) - 0.75).clamp(0, 1)
+    grey = F.avg_pool2d(_grey(shadowed), 3, stride=1, padding=1, count_include_pad=False)
+    grey = F.avg_pool2d(grey, 3, stride=1, padding=1, count_include_pad=False)
     middle = (_quantile(grey, 0.03) + _quantile(grey, 0.6)) / 2
     darker = torch.sigmoid(6 * (middle - grey) / (grey.std((2, 3), keepdim=True) + 1e-6))
-    umbra = (masks > 0.75).float().mean((2, 3), keepdim=True)
-    return torch.where(umbra < 0.08, darker, masks)
+    return torch.where((firm > 0.9).float().mean((2, 3), keepdim=True) < 0.08, darker, firm)
 
 
 def _grey(picture: Tensor) -> Tensor:
@@ -46,6 +50,3 @@ def _grey(picture: Tensor) -> Tensor:
 def _quantile(picture: Tensor, share: float) -> Tensor:
     values = picture.detach().flatten(1)
     return values.kthvalue(round(share * values.shape[1])).values.view(-1, 1, 1, 1)
-
-
-MASKS = {"median": median_mask, "soft": soft_mask}

@@ -54,16 +54,17 @@ class Shader(nn.Module):
     """The compact adder. It chooses the shadow's depth and tint, and darkens only under the mask.
 
     Having no way to draw fine detail, it cannot hide clues for the remover in the picture.
+    A white mask darkens by a log gain of at least `faint`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, faint: float) -> None:
         super().__init__()
+        self.faint = faint
         self.depth = nn.Sequential(*_strided((4, 16, 32, 32)), nn.Conv2d(32, 4, 3, padding=1))
 
     def forward(self, clean: Tensor, mask: Tensor) -> Tensor:
         grey, tint = self.depth(2 * torch.cat([clean, mask], 1) - 1).tanh().split([1, 3], 1)
-        # A log gain of 0.4 to 1.6: were 0 allowed, doing nothing would satisfy both cycles.
-        depth = (1 + 0.6 * grey) * (1 + 0.3 * (tint - tint.mean(1, keepdim=True)))
+        depth = (self.faint + 0.6 * (1 + grey)) * (1 + 0.3 * (tint - tint.mean(1, keepdim=True)))
         depth = F.interpolate(depth, clean.shape[-2:], mode="bilinear")
         return clean * torch.exp(-mask * depth)
 

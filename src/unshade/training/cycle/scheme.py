@@ -11,7 +11,7 @@ from unshade.training.cycle.buffer import Buffer
 from unshade.training.cycle.cycle import Cycle, Generators, remove
 from unshade.training.cycle.data import Batch, turn
 from unshade.training.cycle.losses import Objective, coefficients, discriminator_loss, pair
-from unshade.training.cycle.masks import never_empty
+from unshade.training.cycle.masks import stencil
 from unshade.training.cycle.networks import Discriminator
 from unshade.training.cycle.settings import Settings
 from unshade.training.network import Corrector
@@ -64,7 +64,7 @@ class Scheme:
         """Run both cycles, and measure each term of the generators' objective."""
         cycle = self.generate(batch.shadowed, batch.clean, self._mask(batch))
         if not self.settings.paired:
-            self.buffers["masks"].push(never_empty(cycle.removed_mask, batch.shadowed))
+            self._remember(cycle.removed_mask, batch)
         self.discriminators.requires_grad_(False)
         with self.accelerator.autocast():
             terms = self.objective(batch, cycle, self.discriminators)
@@ -110,16 +110,18 @@ class Scheme:
             return mask_of(batch.clean, batch.shadowed) if batch.mask is None else batch.mask
         if not len(found.samples):
             removed, _ = remove(self.generators.remover, batch.shadowed)
-            found.push(never_empty(mask_of(removed, batch.shadowed), batch.shadowed))
+            self._remember(mask_of(removed, batch.shadowed), batch)
         masks = found.draw(len(batch.clean))
         if self.settings.augment:
             masks = turn(masks, int(torch.randint(4, ())))
         if self.settings.mask == "median":
             return masks
-        # Even a faint find casts a plain shadow, so the remover always has something to learn;
-        # and the depth varies, so it must read the depth from the picture.
-        opacity = torch.empty_like(masks[..., :1, :1]).uniform_(0.4, 1)
-        return opacity * masks / masks.amax((2, 3), keepdim=True).clamp(min=1e-6)
+        # With the depth varied, the remover must learn to read it from the picture.
+        return masks * torch.empty_like(masks[..., :1, :1]).uniform_(0.35, 1)
+
+    def _remember(self, masks: Tensor, batch: Batch) -> None:
+        soft = self.settings.mask == "soft"
+        self.buffers["masks"].push(stencil(masks.detach(), batch.shadowed) if soft else masks)
 
     def _discriminators_loss(self, batch: Batch, cycle: Cycle) -> Tensor:
         v, u = batch.shadowed, batch.clean
@@ -143,6 +145,10 @@ class Scheme:
 
     def _descend(self, which: int, loss: Tensor) -> None:
         self.accelerator.backward(loss)
+        if self.settings.clip:
+            self.accelerator.unscale_gradients(self.optimisers[which])
+            weights = self.optimisers[which].param_groups[0]["params"]
+            nn.utils.clip_grad_norm_(weights, self.settings.clip)
         self.optimisers[which].step()
         self.optimisers[which].zero_grad()
 

@@ -31,11 +31,13 @@ class Settings:
     paired: bool
     weights: Weights
     seed: int = 0
-    batch: int = 8  # pictures of each domain, in each process
-    learning_rate: float = 2e-3
+    batch: int = 4  # pictures of each domain, in each process
+    learning_rate: float = 1e-3
     discriminator_rate: float = 4e-4
     average: float = 0.99  # the exported remover's weights are a moving average with this decay
     mask: MaskName = "soft"
+    faint: float = 0.25  # the least log gain that a white soft mask stands for
+    clip: float | None = 1  # the gradient's norm, at most
     buffer: int = 50
 
     size: int = 96  # the side of the working picture
@@ -50,7 +52,7 @@ class Settings:
     discriminator_width: int = 12
     vgg_depth: int = 2  # of relu1_2, 2_2, 3_3 and 4_3
     vgg_size: int = 32
-    vgg_batch: int | None = 2  # how many pictures of each batch VGG sees; None for all
+    vgg_batch: int | None = 1  # how many pictures of each batch VGG sees; None for all
 
     def __post_init__(self) -> None:
         weights = asdict(self.weights).values()
@@ -90,13 +92,13 @@ class Length:
 
 
 LENGTHS = {
-    "default": Length(steps=1000),
+    "default": Length(steps=2000),
     "paper": Length(steps=133_000, report_every=600),  # 100 passes over ISTD
 }
 
 # The paper's values are second-hand; docs/cycle-training.md says which, and from where.
 _PAPER = Weights(gamma1=250, gamma2=20, gamma3=60, gamma4=50, gamma5=60, beta1=10, beta2=100)
-_COMPACT = Weights(gamma1=0.1, gamma2=0.002, gamma3=1, gamma4=0.01, gamma5=0.2, identity=1)
+_COMPACT = Weights(gamma1=0.03, gamma2=0.002, gamma3=1, gamma4=0.01, gamma5=0.2, identity=1)
 _WEIGHTS = {
     ("paper", True): _PAPER,
     ("paper", False): replace(_PAPER, gamma2=10, beta1=0, beta2=0),
@@ -106,15 +108,18 @@ _WEIGHTS = {
 
 
 def preset(name: Preset, *, paired: bool) -> Settings:
-    compact = Settings(preset=name, paired=paired, weights=_WEIGHTS[name, paired])
+    compact = Settings(preset="default", paired=paired, weights=_WEIGHTS[name, paired])
     if name == "default":
-        return compact
+        # Without a truth, nothing else stops the two generators from agreeing on faint shadows.
+        return compact if paired else replace(compact, faint=0.8)
     return replace(
         compact,
+        preset=name,
         batch=1,
         learning_rate=2e-4,
         discriminator_rate=2e-4,
         average=0,
+        clip=None,
         mask="median",
         size=256,
         crop=256,

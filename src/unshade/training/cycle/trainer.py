@@ -100,8 +100,7 @@ class Run:
     def export(self) -> None:
         """Write the remover for `unshade scene --model`, and the adder for `Adder`."""
         if self.accelerator.is_main_process:
-            size, unwrap = self.settings.size, self.accelerator.unwrap_model
-            adder = unwrap(self.scheme.generators, keep_fp32_wrapper=False).adder
+            size, adder = self.settings.size, self.scheme.generators.adder
             export(self.scheme.averaged, self.remover, tasks=["scene"], size=size)
             export(adder, self.adder, tasks=[ADDER], size=size)
 
