@@ -32,11 +32,31 @@ class Crop:
         self.parts = regions(face, self.view)
         self.hint = None if mask is None else self.view.sample(mask)
         self._to_start = chain(cv2.invertAffineTransform(start.view.to_photo), self.view.to_photo)
+        self.side = size * np.linalg.norm(self._to_start[:, 0])  # in pixels of the start's view
+        self.started = start.clean  # the start's view, once the start is applied
+        if start.alpha is not None:
+            pixels = start.view.pixels
+            self.started = pixels + start.alpha[..., None] * (start.clean - pixels)
         # An ellipse keeps the head and neck, and leaves out the clothes that no prior could match.
         offset = self.view.locate(face.centre[None])[0] - grid(np.eye(2, 3), self.view.size)
         radii = np.array([1.25, 1.65]) * face.radius / np.linalg.norm(self.view.to_photo[:, 0])
         ellipse = ((1.15 - np.linalg.norm(offset / radii, axis=2)) / 0.3).clip(0, 1)
         self.head = np.maximum(self.parts["person"] * ellipse, self.parts["face"]).astype("f")
+
+    @property
+    def weights(self) -> np.ndarray:
+        """S: how much each pixel counts."""
+        return np.maximum(self.parts["face"], self.settings.surround * self.head)
+
+    @property
+    def plain(self) -> np.ndarray:
+        """0 on the brows, eyes and mouth, and 1 elsewhere."""
+        return 1 - np.maximum.reduce([self.parts[name] for name in ("brows", "eyes", "mouth")])
+
+    @property
+    def suspect(self) -> np.ndarray:
+        """Where the optimiser may find marks if the start found none."""
+        return self.plain * (self.head > 0.9) * (1 if self.hint is None else self.hint)
 
     def pull(self, picture: np.ndarray) -> np.ndarray:
         """A picture (0..1) of the start's view, in this crop."""
@@ -44,7 +64,8 @@ class Crop:
 
     def push(self, picture: np.ndarray) -> np.ndarray:
         """A picture of this crop in the start's view, and 0 outside the crop."""
-        return warp(picture, cv2.invertAffineTransform(self._to_start), self.start.view.size)
+        pushed = warp(picture, cv2.invertAffineTransform(self._to_start), self.start.view.size)
+        return pushed.reshape(*pushed.shape[:2], *picture.shape[2:])
 
     def problem(self, device: torch.device) -> Problem:
         def tensor(picture: np.ndarray) -> Tensor:
@@ -52,23 +73,20 @@ class Crop:
 
         start = self.start
         marked = start.alpha is not None
-        photo = self.pull(start.view.pixels)
-        if start.alpha is None:
-            clean = self.pull(start.clean)
-            colour, lit = _first_shadow(photo, clean, self.head)
-        else:
-            before = start.view.pixels
-            clean = self.pull(before + start.alpha[..., None] * (start.clean - before))
-            colour, lit = _first_mark(photo, clean)
+        photo, clean = self.pull(start.view.pixels), self.pull(self.started)
+        if marked and start.is_empty and self.hint is not None:
+            clean = _painted_over(photo, self.suspect > 0.5)
+        colour, lit = (
+            _first_mark(photo, clean) if marked else _first_shadow(photo, clean, self.head)
+        )
         if not self.settings.from_fast:
             lit = np.full_like(lit, self.settings.first_lit)
-        first = Layers(
-            *map(tensor, (clean, colour[None, None], lit.clip(_SURE, 1 - _SURE))), marked
-        )
+        lit = lit.clip(_SURE, 1 - _SURE)
+        first = Layers(tensor(clean), tensor(colour[None, None]), tensor(lit), marked)
         return Problem(
             # A shadow is drawn anew, so that only the optimiser's changes reach the result.
             photo=tensor(photo) if marked or start.is_empty else first.compose(),
-            region=tensor(np.maximum(self.parts["face"], self.settings.surround * self.head)),
+            region=tensor(self.weights),
             features=tuple(tensor(self.parts[name]) for name in FEATURES if self.parts[name].any()),
             start=first,
         )
@@ -94,6 +112,23 @@ def _first_shadow(
 def _first_mark(photo: np.ndarray, clean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     change = np.linalg.norm(photo - clean, axis=2)
     weight = change[..., None] ** 4
-    colour = ((photo * weight).sum((0, 1)) + 1e-6 * 0.2) / (weight.sum() + 1e-6)
+    colour = ((photo * weight).sum((0, 1)) + 1e-6 * 0.5) / (weight.sum() + 1e-6)
     towards = colour - clean
-    return colour, 1 - ((photo - clean) * towards).sum(2) / ((towards**2).sum(2) + 1e-3)
+    cover = ((photo - clean) * towards).sum(2) / ((towards**2).sum(2) + 1e-3)
+    # What the start left of an opaque mark has that same colour, and lies next to the rest.
+    near = cv2.dilate((cover > 0.9).astype(np.uint8), np.ones((len(photo) // 12,) * 2))
+    return colour, 1 - np.maximum(cover, near * is_solid(photo, colour, len(photo)))
+
+
+def is_solid(photo: np.ndarray, colour: np.ndarray, side: float) -> np.ndarray:
+    """Broad patches of one colour, in a picture where the face's crop is `side` pixels wide."""
+    same = (np.abs(photo - colour).max(axis=2) < 0.05).astype(np.uint8)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(side / 100) * 2 + 1,) * 2)
+    return cv2.morphologyEx(same, cv2.MORPH_OPEN, disc) > 0
+
+
+def _painted_over(photo: np.ndarray, region: np.ndarray) -> np.ndarray:
+    painted = cv2.inpaint(
+        np.rint(photo * 255).astype("B"), region.astype("B"), 3, cv2.INPAINT_TELEA
+    )
+    return np.where(region[..., None], painted / np.float32(255), photo)

@@ -42,7 +42,7 @@ class HeldLatent(nn.Module):
         self.bands = F.one_hot(bands, len(_BANDS) + 1).to(w)
         code = (w - self.mean) @ self.basis.T / variance  # in standard deviations
         self.code = nn.Parameter(code.repeat(len(_BANDS) + 1, 1))
-        self.tone = nn.Parameter(w.new_zeros(2, 3, 1, 1))  # tenths of log gain and log contrast
+        self.tone = nn.Parameter(w.new_zeros(4, 1, 1))  # tenths of log gain (RGB) and log contrast
         self.flow = nn.Parameter(w.new_zeros(1, 2, _KNOTS, _KNOTS))  # hundredths of the side
         self.maps: list[Tensor] = []
 
@@ -55,5 +55,5 @@ class HeldLatent(nn.Module):
         grid = F.affine_grid(torch.eye(2, 3, device=face.device)[None], [*face.shape], False)
         grid = grid + F.interpolate(self.flow / 50, size, mode="bilinear").movedim(1, 3)
         face = F.grid_sample(face, grid, padding_mode="border", align_corners=False)
-        gain, contrast = (self.tone / 10).exp()
+        gain, contrast = (self.tone / 10).exp().split(3)
         return gain * 0.6 * ((face + 0.02) / 0.6) ** contrast  # turns about a typical skin value

@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from unshade.perceptual import Lpips
-from unshade.relighting import PEDESTAL
 
+FLOOR = 0.12  # added before a logarithm, so that noise in the blacks counts for little
 SMALLEST = 32  # pixels; VGG halves a crop four times
 
 
@@ -17,12 +17,15 @@ class RegionLpips:
 
     def __init__(self, lpips: Lpips, photo: Tensor, region: Tensor, *, crop: bool = False) -> None:
         self.lpips, self.region = lpips, region
-        self.window = (..., *(_span(region[0, 0].amax(d)) if crop else slice(None) for d in (1, 0)))
-        self.target = lpips.embed((photo * region)[self.window])
+        self.rows = _span(region[0, 0].amax(1)) if crop else slice(None)
+        self.columns = _span(region[0, 0].amax(0)) if crop else slice(None)
+        self.target = self._embed(photo)
+
+    def _embed(self, picture: Tensor) -> list[Tensor]:
+        return self.lpips.embed((picture * self.region)[..., self.rows, self.columns])
 
     def __call__(self, picture: Tensor) -> Tensor:
-        features = self.lpips.embed((picture * self.region)[self.window])
-        return self.lpips.distance(features, self.target)[0]
+        return self.lpips.distance(self._embed(picture), self.target)[0]
 
 
 def _span(profile: Tensor) -> slice:
@@ -34,7 +37,8 @@ def _span(profile: Tensor) -> slice:
 
 def noise_correlation(maps: Sequence[Tensor]) -> Tensor:
     """How far noise maps (each 1x1xRxR) hold a picture, at each scale down to 8 px (Eq. 5-6)."""
-    terms, pyramid = [], []
+    terms: list[Tensor] = []
+    pyramid: list[Tensor] = []
     side = max(noise.shape[-1] for noise in maps)
     while level := pyramid + [noise for noise in maps if noise.shape[-1] == side]:
         stack = torch.cat(level)
@@ -56,11 +60,11 @@ def indecision(lit: Tensor) -> Tensor:
 
 def light_error(picture: Tensor, photo: Tensor, region: Tensor, brighter: float = 1) -> Tensor:
     """A robust error in log light. Being brighter than the photo counts `brighter` times."""
-    excess = ((picture + PEDESTAL) / (photo + PEDESTAL)).log()
+    excess = ((picture + FLOOR) / (photo + FLOOR)).log()
     weight = region * torch.where(excess.mean(1, keepdim=True) > 0, brighter, 1.0)
     return (weight * (excess.square() + 0.03**2).sqrt()).mean() / region.mean()
 
 
 def roughness(mask: Tensor) -> Tensor:
     """Total variation, in lengths of the picture's side, so that it is the same at every size."""
-    return sum(mask.diff(dim=axis).abs().mean() * mask.shape[axis] for axis in (2, 3)) / 2
+    return (mask.diff(dim=2).abs().mean() + mask.diff(dim=3).abs().mean()) * mask.shape[2] / 2

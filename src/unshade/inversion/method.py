@@ -1,13 +1,12 @@
 """The invert method: from a face in a photo to its layers, and from those to a correction."""
 
-import dataclasses
 import threading
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from unshade.correction import Correction, gained, log_gain
+from unshade.correction import Correction, gained, log_gain, relight
 from unshade.errors import NoFaceError, OptionError
 from unshade.faces import Face
 from unshade.fast import FastMethod
@@ -56,29 +55,31 @@ class InvertMethod:
         if face is None:
             raise NoFaceError("the invert method needs a face")
         fast = self.fast.correct(photo, face, mask=mask)
-        start = fast if self.settings.from_fast else fast.scaled(np.zeros_like(fast.view.inside))
-        crop = Crop(photo, face, start, mask, self.settings)
+        if not self.settings.from_fast:
+            nothing = fast.scaled(np.zeros_like(fast.view.inside))
+            correction = self._improve(Crop(photo, face, nothing, mask, self.settings), progress)
+        elif fast.is_empty and (mask is None or self.task == "portrait"):
+            correction = fast  # the optimiser works only where it is shown a shadow or a mark
+        else:
+            correction = self._improve(Crop(photo, face, fast, mask, self.settings), progress)
+        if not soften:
+            return correction
+        softer = self.fast.correct(photo, face, mask=mask, soften=soften)
+        clean = gained(correction.clean, np.exp(log_gain(fast.clean, softer.clean)))
+        return relight(correction.view, clean, correction.layers)
+
+    def _improve(self, crop: Crop, progress: Progress) -> Correction:
+        if not crop.parts["face"].any():
+            raise NoFaceError("the face lies outside the photo")
+        problem = crop.problem(self.device)
         with self._turn:
-            problem = crop.problem(self.device)
             optimiser = Optimiser(problem, self.settings, self.prior, self.lpips, self.seed)
             layers = optimiser.run(progress)
-        finish = unmark if layers.marked else unshadow
-        correction = finish(crop, problem.start, layers, self.settings)
-        if soften:
-            fill = log_gain(
-                fast.clean, self.fast.correct(photo, face, mask=mask, soften=soften).clean
-            )
-            softened = gained(correction.clean, np.exp(fill)).clip(0, 1)
-            correction = dataclasses.replace(correction, clean=softened)
-        return correction
+        return (unmark if layers.marked else unshadow)(crop, problem.start, layers)
 
 
 def _prior(path: Path | None, settings: Settings, seed: int) -> Prior:
-    prior: Prior
-    if path:
-        prior = StyleGan2.load(path)
-    else:
-        prior = Sketch(MobileStyleGan.load()) if settings.sketch else MobileStyleGan.load()
+    prior = StyleGan2.load(path) if path else Sketch(MobileStyleGan.load())
     if not settings.pretrained:
         prior.forget(seed)
     return prior

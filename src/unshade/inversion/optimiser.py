@@ -10,7 +10,7 @@ from unshade.inversion import losses
 from unshade.inversion.decomposition import Layers, Problem
 from unshade.inversion.latent import FreeLatent, HeldLatent
 from unshade.inversion.masknet import MaskNet
-from unshade.inversion.prior import LATENT, Prior
+from unshade.inversion.prior import LATENT, Prior, resize
 from unshade.inversion.settings import Settings, Stage, Unknown
 from unshade.perceptual import Lpips
 
@@ -30,7 +30,6 @@ class Optimiser:
         self.colour = problem.start.colour.clone()
         self.face: FreeLatent | HeldLatent
 
-    @torch.inference_mode(False)
     @torch.enable_grad()
     def run(self, progress: Progress) -> Layers:
         settings = self.settings
@@ -38,7 +37,7 @@ class Optimiser:
         for done, name in enumerate(self._steps(), 1):
             progress(name, done / total)
         with torch.no_grad():
-            return self._layers(self.face(settings.size), self._lit())
+            return self._layers(self._clean(settings.stages[-1]), self._lit())
 
     def _steps(self) -> Iterator[str]:
         yield from self._choose_latent()
@@ -50,15 +49,15 @@ class Optimiser:
 
     def _choose_latent(self) -> Iterator[str]:
         """Lines 1-4: start from the likest of many random faces."""
-        settings = self.settings
+        settings, first = self.settings, self.settings.stages[0]
         candidates = self._sample(settings.candidates)
         if settings.directions:
             samples = self._sample(2048)
-            candidates = torch.lerp(samples.mean(0), candidates, 0.6)
-        error = self._error(settings.stages[0], self.problem.start.clean)
+            candidates = torch.lerp(samples.mean(0), candidates, 0.5)
+        error = self._error(first, self.problem.start.clean)
         errors = []
         for w in candidates:
-            errors.append(error(self.prior.draw(w[None], settings.size)))
+            errors.append(error(resize(self.prior.draw(w[None], first.drawn), settings.size)))
             yield "choosing a face"
         best = candidates[torch.stack(errors).argmin()][None]
         if settings.directions:
@@ -68,7 +67,7 @@ class Optimiser:
 
     def _descend(self, stage: Stage) -> Iterator[str]:
         """Lines 5-9, 13-18 or 20-25, as the stage has it."""
-        adam, size = self._adam(stage), self.settings.size
+        adam = self._adam(stage)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             adam, lambda step: min(1, 2.5 * (1 - step / stage.steps)) if self.settings.anneal else 1
         )
@@ -77,7 +76,7 @@ class Optimiser:
         )
         for step in range(stage.steps):
             if step == 0 or "latent" in stage.moves:
-                clean = self.face(size)
+                clean = self._clean(stage)
             if step == 0 or "mask" in stage.moves:
                 lit = self._lit()
             picture = self._layers(clean, lit).compose() if stage.layered else clean
@@ -101,6 +100,9 @@ class Optimiser:
                 tensor.requires_grad_(name in stage.moves)
         groups = [{"params": unknowns[name][0], "lr": unknowns[name][1]} for name in stage.moves]
         return torch.optim.Adam(groups, foreach=True)
+
+    def _clean(self, stage: Stage) -> Tensor:
+        return resize(self.face(stage.drawn), self.settings.size)
 
     def _lit(self) -> Tensor:
         return torch.sigmoid(self.problem.start.lit.logit() + self.masknet())
@@ -131,7 +133,6 @@ class Optimiser:
         terms: list[tuple[float, Callable[[], Tensor]]] = [
             (stage.binary * start.marked, lambda: losses.indecision(lit)),
             (stage.roughness, lambda: losses.roughness(lit - start.lit)),
-            (stage.extent, lambda: (lit - start.lit).abs().mean()),
             (stage.noise, lambda: losses.noise_correlation(face.noise()))
             if isinstance(face, FreeLatent)
             else (stage.oddness, face.oddness),

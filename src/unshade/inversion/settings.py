@@ -16,6 +16,7 @@ class Stage:
     steps: int
     moves: tuple[Unknown, ...]
     layered: bool = True  # whether the composed layers are compared, or the face by itself
+    drawn: int = 256  # the size at which the generator draws; 128 or less is ten times quicker
     lpips: float = 0  # Eq. 4
     noise: float = 0  # Eq. 5-6
     squared: float = 0  # Eq. 8
@@ -25,14 +26,12 @@ class Stage:
     brighter: float = 1  # its weight where the picture is brighter than the photo
     oddness: float = 0  # the latent's distance from the average face
     roughness: float = 0  # of the mask's change from where it started
-    extent: float = 0  # the size of that change
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     stages: tuple[Stage, ...]
     size: int = 256  # of the layers, in pixels
-    sketch: bool = False  # draw faces at 128 px with the generator's first blocks
     pretrained: bool = True  # False gives the generator random weights
     candidates: int = 500  # latents tried before the first stage
     directions: int | None = None  # principal directions of W to move in; None frees all of W+
@@ -54,27 +53,67 @@ PAPER = Settings(
     )
 )
 
-_FIT = Stage(name="face", steps=50, moves=("latent",), layered=False, light=1, oddness=0.02)
-_MASK = Stage(name="mask", steps=25, moves=("mask", "colour"), light=1, roughness=0.003)
-_ALL = replace(_MASK, name="details", steps=50, moves=("latent", "mask", "colour"), oddness=0.02)
-SHADOW_ALONE = Settings(
-    stages=(replace(_FIT, brighter=0.2), _MASK, _ALL),
+# Ours: a face that cannot take on a shadow, a robust error, and a mask that moves to the end.
+_FACE = Stage(
+    name="face", steps=25, moves=("latent",), layered=False, drawn=128, light=1, oddness=0.1
+)
+_MASK = Stage(name="mask", steps=15, moves=("mask", "colour"), drawn=128, light=1, roughness=0.012)
+_ALL = replace(_MASK, name="details", steps=80, moves=("latent", "mask", "colour"), oddness=0.1)
+SHADOW = Settings(
+    stages=(_FACE, _MASK, _ALL),
     size=128,
-    sketch=True,
-    candidates=16,
-    first_lit=0.8,
-    surround=0.3,
+    candidates=8,
     directions=96,
+    from_fast=True,
+    surround=0.15,
     mask_widths=(12, 16, 24, 32),
     latent_rate=0.1,
     mask_rate=0.01,
+    colour_rate=0.02,
     anneal=True,
 )
-SHADOW = replace(SHADOW_ALONE, stages=(_FIT, _MASK, _ALL), from_fast=True)
-MARK = replace(SHADOW, size=256)
+# With no start, the first face must keep to the photo's lit side.
+SHADOW_ALONE = replace(
+    SHADOW,
+    stages=(replace(_FACE, brighter=0.12), replace(_MASK, steps=25), replace(_ALL, steps=60)),
+    from_fast=False,
+    first_lit=0.8,
+    surround=0.3,
+    colour_rate=0.01,
+)
+MARK = replace(
+    SHADOW,
+    stages=(
+        replace(_FACE, steps=50, layered=True, oddness=0.03),
+        replace(_MASK, binary=0.05, roughness=0.002),
+        replace(_ALL, steps=25, drawn=256, binary=0.05, roughness=0.002, oddness=0.03),
+    ),
+    size=256,
+    surround=0.3,
+    latent_rate=0.07,
+    colour_rate=0.003,
+)
 
 
 def preset_settings(preset: Preset, task: Task) -> Settings:
     if preset == "paper":
         return PAPER
     return SHADOW if task == "portrait" else MARK
+
+
+def jointly(settings: Settings) -> Settings:
+    """Table 1's "JO": every unknown moves at once, for as many steps, under the last objective."""
+    stages = settings.stages
+    together = replace(
+        stages[-1],
+        steps=sum(stage.steps for stage in stages),
+        moves=("latent", "noise", "mask", "colour"),
+        noise=max(stage.noise for stage in stages),
+        binary=max(stage.binary for stage in stages),
+    )
+    return replace(settings, stages=(together,))
+
+
+def without_prior(settings: Settings) -> Settings:
+    """Table 1's "No GP": the same generator with random weights."""
+    return replace(settings, pretrained=False)

@@ -47,9 +47,9 @@ class Head(nn.Module):
 
 
 class Sketch(Prior):
-    """Nearly the faces of `full`, for the same latents."""
+    """`full`, but drawing nearly the same faces much sooner at sizes up to 128 px."""
 
-    styles = 3 * BLOCKS + 4
+    styles = MobileStyleGan.styles
 
     def __init__(self, full: MobileStyleGan, head: Head | None = None) -> None:
         super().__init__()
@@ -59,15 +59,17 @@ class Sketch(Prior):
         self.full, self.mapping, self.head = full, full.mapping, head
 
     def noise(self) -> list[Tensor]:
-        return self.full.noise()[: 2 * BLOCKS + 1]
+        return self.full.noise()
 
     def features(self, w: Tensor, noise: Sequence[Tensor]) -> Tensor:
         """The head's input for one face: the generator up to its next block's first pointwise."""
         block = self.full.block(BLOCKS)
-        x = inverse_haar(self.full.features(w, noise, BLOCKS), block.up(w[-3]))
-        return F.rms_norm(x := block.first.spread(x, w[-2]), x.shape[1:])
+        x = inverse_haar(self.full.features(w, noise, BLOCKS), block.up(w[3 * BLOCKS + 1]))
+        return F.rms_norm(x := block.first.spread(x, w[3 * BLOCKS + 2]), x.shape[1:])
 
     def synthesise(self, w: Tensor, size: int, noise: Sequence[Tensor]) -> Tensor:
+        if size > SIZE:
+            return self.full.synthesise(w, size, noise)
         features = torch.cat([self.features(latents, noise) for latents in w])
         return self.head(features, w[:, -1]).contiguous()
 

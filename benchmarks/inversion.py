@@ -1,0 +1,124 @@
+"""The invert method beside the input and the fast method.
+
+    python benchmarks/inversion.py pairs DATA [--every 3]
+    python benchmarks/inversion.py experiments DATA [--paper --device cuda]
+    python benchmarks/inversion.py paper DATA --device cuda
+    python benchmarks/inversion.py marks DATA --font A.ttf --font B.otf
+
+DATA holds portraits/pairs and portraits/clean. Results are kept under runs/inversion.
+"""
+
+import resource
+import time
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+from PIL import Image
+from synthetic import Spoiler
+
+import unshade
+from unshade.api import Method
+from unshade.evaluation import metrics
+from unshade.faces import Face, find_faces
+from unshade.fast import FastMethod
+from unshade.inversion import InvertMethod, settings
+from unshade.training.packing import is_held_out
+
+app = typer.Typer()
+KEEP = Path("runs/inversion")
+
+
+def largest_face(photo: unshade.Photo) -> Face:
+    return max(find_faces(photo), key=lambda face: face.radius)
+
+
+def corrected(method: Method | None, photo: unshade.Photo) -> np.ndarray:
+    pixels = photo.pixels.copy()
+    if method:
+        method.correct(photo, largest_face(photo)).apply(photo, pixels, 1)
+    return pixels
+
+
+def keep(pixels: np.ndarray, folder: str, name: str) -> None:
+    (KEEP / folder).mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(KEEP / folder / f"{name}.png")
+
+
+def compare(methods: dict[str, Method], data: Path, chosen: slice) -> None:
+    shadowed = sorted((data / "portraits/pairs/shadow").iterdir())[chosen]
+    print(f"| {len(shadowed)} pairs | PSNR | SSIM | LPIPS | Lab error | Seconds a face |")
+    print("|---|---|---|---|---|---|")
+    for name, method in {"input": None, "fast": FastMethod("portrait"), **methods}.items():
+        rows = []
+        for path in shadowed:
+            began = time.perf_counter()
+            result = corrected(method, unshade.read(path))
+            seconds = time.perf_counter() - began
+            keep(result, name, path.stem)
+            truth = unshade.read(path.parent.with_name("free") / path.name).pixels
+            pair = metrics.to_protocol(result), metrics.to_protocol(truth)
+            measures = metrics.psnr, metrics.ssim, metrics.lpips, metrics.lab_error
+            rows.append([*(measure(*pair) for measure in measures), seconds])
+        row = "| {} | {:.2f} | {:.3f} | {:.3f} | {:.2f} | {:.1f} |"
+        print(row.format(name, *np.mean(rows, axis=0)), flush=True)
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
+
+
+@app.command()
+def pairs(data: Path, every: int = 3, alone: bool = True, device: str = "cpu") -> None:
+    """The default preset on real shadows, and the same without the fast method's start."""
+    presets = {"invert": settings.SHADOW} | ({"alone": settings.SHADOW_ALONE} if alone else {})
+    methods = {n: InvertMethod("portrait", preset=s, device=device) for n, s in presets.items()}
+    compare(methods, data, np.s_[::every])
+
+
+@app.command()
+def experiments(data: Path, every: int = 9, paper: bool = False, device: str = "cpu") -> None:
+    """He et al.'s Table 1: no generative prior, joint optimisation, and progressive."""
+    base = settings.PAPER if paper else settings.SHADOW_ALONE
+    presets = {
+        "no prior": settings.without_prior(base),
+        "joint": settings.jointly(base),
+        "progressive": base,
+    }
+    methods = {n: InvertMethod("portrait", preset=s, device=device) for n, s in presets.items()}
+    compare(methods, data, np.s_[::every])
+
+
+@app.command()
+def paper(data: Path, device: str = "cpu") -> None:
+    """The published settings, on four pairs."""
+    compare({"paper": InvertMethod("portrait", preset="paper", device=device)}, data, np.s_[3::16])
+
+
+@app.command()
+def marks(data: Path, font: Annotated[list[Path], typer.Option()], people: int = 8) -> None:
+    """Synthetic marks at 900 px on people in no training pack, and those people's clean photos."""
+    paths = [
+        path for path in sorted((data / "portraits/clean").rglob("*.jpg")) if is_held_out(path)
+    ]
+    print("| Task | Method | Mean gain | Least gain | Clean: identical | Least dB |")
+    print("|---|---|---|---|---|---|")
+    for task in ("tattoo", "watermark"):
+        for name, method in {"fast": FastMethod(task), "invert": InvertMethod(task)}.items():
+            gains, kept = [], []
+            for seed, path in enumerate(paths[:: len(paths) // people][:people]):
+                image = Image.open(path).convert("RGB")
+                clean = np.asarray(image.resize((round(900 * image.width / image.height), 900)))
+                photo = unshade.Photo.from_array(clean)
+                marked = getattr(Spoiler(photo, largest_face(photo), font, seed), task)()
+                result = corrected(method, unshade.Photo.from_array(marked))
+                keep(np.hstack([marked, result]), f"{task} {name}", path.stem)
+                gains.append(metrics.psnr(result, clean) - metrics.psnr(marked, clean))
+                kept.append(metrics.psnr(corrected(method, photo), clean))
+            print(
+                f"| {task} | {name} | {np.mean(gains):+.1f} dB | {min(gains):+.1f} dB "
+                f"| {kept.count(metrics.IDENTICAL_PSNR)} of {people} | {min(kept):.1f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    app()

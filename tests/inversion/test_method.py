@@ -1,0 +1,154 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+import torch
+
+import unshade
+from unshade.errors import OptionError
+from unshade.evaluation.metrics import psnr
+from unshade.faces import find_faces
+from unshade.inversion import InvertMethod, settings
+
+
+def brief(preset, steps, **changes):
+    stages = tuple(replace(stage, steps=steps, **changes) for stage in preset.stages)
+    return replace(preset, stages=stages, candidates=2)
+
+
+@pytest.fixture(scope="module")
+def clean(samples):
+    return unshade.read(samples / "portrait-clean.jpg")
+
+
+@pytest.fixture(scope="module")
+def face(clean):
+    return find_faces(clean)[0]
+
+
+@pytest.fixture(scope="module")
+def shadowed(clean, face):
+    """A slanting band of shadow across the face."""
+    y, x = (np.indices(clean.pixels.shape[:2]).T - face.centre[::-1]).T / face.radius
+    band = (np.abs(x + y / 2 - 0.3) < 0.35) & (np.hypot(x, y) < 1.1)
+    shade = 1 - 0.5 * cv2.GaussianBlur(band.astype("f"), (0, 0), face.radius / 30)
+    return clean.with_pixels((clean.pixels * shade[..., None]).astype(np.uint8))
+
+
+def barred(photo, face, ends, width):
+    """The photo with a solid dark bar between two landmarks."""
+    points = (tuple(face.landmarks[end, :2].astype(int).tolist()) for end in ends)
+    pixels = cv2.line(photo.pixels.copy(), *points, (10, 10, 30), round(width * face.radius))
+    return photo.with_pixels(pixels)
+
+
+def applied(correction, photo):
+    pixels = photo.pixels.copy()
+    correction.apply(photo, pixels, 1)
+    return pixels
+
+
+def gain(correction, photo, clean):
+    return psnr(applied(correction, photo), clean.pixels) - psnr(photo.pixels, clean.pixels)
+
+
+def test_the_prior_alone_finds_and_lifts_a_shadow(shadowed, clean, face):
+    method = InvertMethod("portrait", preset=brief(settings.SHADOW_ALONE, 20))
+    correction = method.correct(shadowed, face)
+    assert gain(correction, shadowed, clean) > 3
+    assert set(correction.layers) == {"clean", "shadow", "mask"}
+    depth = correction.view.sample((clean.pixels - shadowed.pixels).max(axis=2))
+    mask = correction.layers["mask"]
+    assert mask[depth > 0.2].mean() > 0.3 + mask[(depth == 0) & (mask > 0)].mean()
+    assert np.array_equal(applied(correction, shadowed)[:, :40], shadowed.pixels[:, :40])
+
+
+def test_the_optimiser_deepens_a_start_that_is_too_weak(shadowed, clean, face, monkeypatch):
+    method = InvertMethod("portrait", preset=brief(settings.SHADOW, 20))
+    start = method.fast.correct(shadowed, face)
+    weak = start.scaled(np.full_like(start.view.inside, 0.7))
+    monkeypatch.setattr(method.fast, "correct", lambda *args, **options: weak)
+    assert gain(method.correct(shadowed, face), shadowed, clean) > gain(weak, shadowed, clean) + 1
+
+
+def test_a_seed_fixes_the_result_and_leaves_torch_s_own_generator_out(shadowed, face):
+    def result(seed):
+        method = InvertMethod("portrait", preset=brief(settings.SHADOW, 2), seed=seed)
+        return method.correct(shadowed, face).clean
+
+    with torch.no_grad():
+        first = result(1)
+    assert np.array_equal(first, result(1))
+    assert not np.array_equal(first, result(2))
+
+
+@pytest.mark.parametrize("task", ["portrait", "tattoo", "watermark"])
+def test_a_clean_portrait_is_left_alone(task, clean):
+    result = unshade.estimate(clean, unshade.Options(task, method="invert")).apply()
+    assert psnr(result.pixels, clean.pixels) >= 40
+
+
+def test_soften_lightens_the_result(shadowed, face):
+    method = InvertMethod("portrait", preset=brief(settings.SHADOW, 1))
+    plain, soft = (method.correct(shadowed, face, soften=soften).clean for soften in (0, 1))
+    assert (soft >= plain - 1e-6).all()
+    assert soft.mean() > plain.mean()
+
+
+def test_the_generator_draws_what_a_solid_mark_hides(clean, face):
+    marked = barred(clean, face, (61, 291), 0.2)
+    method = InvertMethod("watermark", preset=brief(settings.MARK, 12, drawn=128))
+    correction = method.correct(marked, face)
+    assert gain(correction, marked, clean) > 10
+    assert set(correction.layers) == {"clean", "ink", "mask"}
+
+
+def test_a_mask_shows_a_mark_that_the_start_missed(clean, face, monkeypatch):
+    marked = barred(clean, face, (50, 207), 0.08)
+    rough = (barred(clean, face, (50, 207), 0.2).pixels != clean.pixels).any(axis=2)
+    method = InvertMethod("tattoo", preset=brief(settings.MARK, 8, drawn=128))
+    start = method.fast.correct(marked, face)
+    missed = start.scaled(np.zeros_like(start.view.inside))
+    monkeypatch.setattr(method.fast, "correct", lambda *args, **options: missed)
+    assert method.correct(marked, face).is_empty
+    assert gain(method.correct(marked, face, mask=rough * np.uint8(255)), marked, clean) > 10
+
+
+@pytest.mark.parametrize("task", ["portrait", "tattoo"])
+def test_the_paper_s_stages_run_in_order_on_a_checkpoint(
+    task, shadowed, face, tiny_stylegan2, tmp_path
+):
+    torch.save({"g_ema": tiny_stylegan2}, tmp_path / "g.pt")
+    preset = replace(brief(settings.PAPER, 1), size=64)
+    heard = []
+    method = InvertMethod(task, preset=preset, prior=tmp_path / "g.pt")
+    correction = method.correct(shadowed, face, progress=lambda *report: heard.append(report))
+    assert heard[1:] == [("choosing a face", 0.4), ("face", 0.6), ("mask", 0.8), ("details", 1)]
+    assert np.isfinite(correction.clean).all()
+
+
+@pytest.mark.parametrize("experiment", [settings.jointly, settings.without_prior])
+def test_each_controlled_experiment_gives_other_layers(experiment, shadowed, face):
+    base = brief(settings.SHADOW_ALONE, 1)
+    usual, other = (
+        InvertMethod("portrait", preset=preset).correct(shadowed, face).layers["clean"]
+        for preset in (base, experiment(base))
+    )
+    assert np.abs(usual - other).mean() > 1e-3
+
+
+def test_progress_can_cancel_and_the_method_works_again(shadowed, face):
+    def cancel(stage, done):
+        raise InterruptedError
+
+    method = InvertMethod("portrait", preset=brief(settings.SHADOW, 1))
+    with pytest.raises(InterruptedError):
+        method.correct(shadowed, face, progress=cancel)
+    assert not method.correct(shadowed, face).is_empty
+
+
+@pytest.mark.parametrize("device", ["cuda:99", "abacus", "meta"])
+def test_an_unusable_device_is_named(device):
+    with pytest.raises(OptionError, match=device):
+        InvertMethod("portrait", device=device)
