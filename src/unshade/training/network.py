@@ -109,6 +109,7 @@ class Corrector(nn.Module):
         """`photo` is N x 3 x H x W sRGB in 0..1, with H and W multiples of 32."""
         _, at4, at8, at16, at32 = self.encoder(photo)
         level = 4 * photo - 2 if self.shape.additive else 1.5 * torch.log(photo + PEDESTAL) + 1.2
+        level = _vivid(level)
         plain4 = F.relu(self.plain4(F.avg_pool2d(torch.cat([level, hint], 1), 4)))
         plain16 = self.plain16(F.avg_pool2d(plain4, 4))
         context = self.context(0.3 * at32 + self.plain32(F.avg_pool2d(plain16, 2)))
@@ -118,7 +119,7 @@ class Corrector(nn.Module):
         mask = 8 * mask
         first = change * mask.sigmoid()
         if self.refiner is not None:
-            result = level + (4 if self.shape.additive else 1.5) * first
+            result = level + (4 if self.shape.additive else 1.5) * _vivid(first)
             detail = self.refiner(torch.cat([level, result], 1), at4, at8).float()
             change, mask = change + 0.5 * detail[:, :3], mask + 8 * detail[:, 3:]
         change = change * mask.sigmoid()
@@ -130,6 +131,11 @@ class Corrector(nn.Module):
         if self.shape.additive:
             return photo + change
         return (photo + PEDESTAL) * change.clamp(-4, 4).exp() - PEDESTAL
+
+
+def _vivid(x: Tensor) -> Tensor:
+    """Triples colour differences, which are small beside brightness and slow to be learnt."""
+    return 3 * x - 2 * x.mean(1, keepdim=True)
 
 
 def _conv(source: int, out: int, stride: int = 1) -> nn.Conv2d:

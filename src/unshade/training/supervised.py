@@ -43,14 +43,16 @@ class Settings:
 def losses(found: Prediction, batch: Batch, lpips: Lpips) -> dict[str, Tensor]:
     error = found.clean - batch.clean
     some = max(1, len(error) // 4)  # VGG costs more than the network itself
+    blotches = F.avg_pool2d(error, 8)
     terms = {
         "absolute": error.abs().mean(),
         "root_square": 0.5 * (error.square().mean((1, 2, 3)) + 1e-6).sqrt().mean(),
+        "tint": 2.5 * (blotches - blotches.mean(1, keepdim=True)).abs().mean(),
         "coarse": 0.3 * F.l1_loss(found.coarse, batch.clean),
         # A left-over outline is small in value and large in slope.
         "slope": sum(_slope(F.avg_pool2d(error, cell)) for cell in (1, 2, 4)) / 2,
         "mask": 0.03 * F.binary_cross_entropy_with_logits(found.mask, batch.mask),
-        "perceptual": 0.2 * lpips(found.clean[:some], batch.clean[:some]).float().mean(),
+        "perceptual": 0.3 * lpips(found.clean[:some], batch.clean[:some]).float().mean(),
     }
     if batch.soften is not None:
         terms["soften"] = 0.15 * F.smooth_l1_loss(found.soften, batch.soften, beta=0.1)
@@ -77,7 +79,6 @@ class Trainer:
         if start and start.shape != self.recipe.shape:
             raise OptionError(f"the starting network is not a {name} network")
         torch.manual_seed(settings.seed)
-        torch.backends.cudnn.benchmark = True
         self.network = start or Corrector(self.recipe.shape, pretrained=False)
         if not start:
             self.network.encoder.load_state_dict(safetensors.torch.load(pack.files[ENCODER]))

@@ -39,14 +39,19 @@ def tone_curve(dice: Dice, amount: Tensor) -> Callable[[Tensor], Tensor]:
     """A random way from linear light to sRGB; the standard one where `amount` is 0."""
     warmth = dice.normal(0.17) * dice.rgb(1, 0, -1.3)
     balance = (amount * (warmth + dice.normal(0.04, 3))).exp()
-    shoulder = amount * dice.either(0.7, dice.uniform(0, 2), 0)
+    shoulder = amount * dice.either(0.8, dice.uniform(0, 3), 0)
+    keeps_hue = dice.uniform(-0.3, 1.3).clamp(0, 1)
+    vivid = amount * dice.either(0.5, dice.uniform(0, 0.3), 0)
     contrast = 1 + amount * dice.uniform(-0.15, 0.35)
-    flare = amount * dice.either(0.5, dice.uniform(-0.002, 0.008), 0)
+    flare = amount * dice.either(0.5, dice.uniform(-0.003, 0.012), 0)
     saturation = (1 + amount * dice.uniform(-0.25, 0.3)) * dice.chance(0.97)
 
     def develop(light: Tensor) -> Tensor:
-        light = 0.3 * ((light * balance + flare).clamp(1e-6) / 0.3) ** contrast
-        picture = to_srgb(light * (1 + 0.3 * shoulder) / (1 + shoulder * light))
+        light = light * balance
+        light = light + vivid * (light - grey(light))  # the colour matrix
+        light = 0.3 * ((light + flare).clamp(1e-6) / 0.3) ** contrast
+        level = torch.lerp(light, light.amax(1, keepdim=True), keeps_hue)
+        picture = to_srgb(light * (1 + 0.3 * shoulder) / (1 + shoulder * level))
         return torch.lerp(grey(picture), picture, saturation).clamp(0, 1)
 
     return develop

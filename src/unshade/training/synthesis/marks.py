@@ -37,7 +37,7 @@ class Marks:
         )
         clean = camera.tone_curve(dice, dice.chance(0.5))(light)
 
-        watermarking, marked = dice.chance(0.5), dice.chance(0.88)
+        watermarking, marked = dice.chance(0.62), dice.chance(0.9)
         ink, coloured = self._tattoo(dice, head, enlarged)
         cover, paint = self._watermark(dice)
         # Each task meets the other's marks where they can be told apart, and must leave them.
@@ -74,7 +74,7 @@ class Marks:
         )
         black = dice.uniform(0.04, 0.35) * (1 + dice.uniform(0, 0.7) * dice.rgb(-0.3, 0.2, 0.7))
         hue = (dice.normal(1.5, 3) + dice.field(8, 3) * dice.chance(0.5) - 0.5).sigmoid()
-        coloured = dice.chance(0.3)
+        coloured = dice.chance(0.4)
         return 1 + cover * (torch.lerp(black.expand_as(hue), hue, coloured) - 1), coloured
 
     def _watermark(self, dice: Dice) -> tuple[Tensor, Tensor]:
@@ -95,7 +95,7 @@ class Marks:
         design = _shrunk(dice.pick(self.watermarks), where, scale, dice.size)
         light = dice.either(0.7, 1, dice.uniform(0.65, 1))
         colour = dice.either(
-            0.18, dice.uniform(0, 1, 3), dice.either(0.62, light, dice.uniform(0, 0.75) ** 3)
+            0.33, dice.normal(2, 3).sigmoid(), dice.either(0.62, light, dice.uniform(0, 0.75) ** 3)
         )
         # An outline or a drop shadow, in the opposite tone.
         rim = dice.either(

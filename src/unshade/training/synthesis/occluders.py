@@ -8,7 +8,7 @@ from unshade.training.synthesis.pen import Pen, heading
 
 def silhouettes(count: int, random: np.random.Generator) -> np.ndarray:
     """N x 1 x 256 x 256 uint8, 255 where light is blocked. Shapes run on past the border."""
-    kinds = {_hand: 5, _board: 5, _brim: 3, _blob: 3, _figure: 3, _leaves: 3, _poles: 2}
+    kinds = {_hand: 5, _board: 5, _brim: 3, _blob: 3, _figure: 3, _leaves: 3, _poles: 3}
     kinds |= {_hair: 1, _glasses: 1, _blinds: 1, _dapples: 1}
     drawn = []
     for kind in random.choice(np.repeat(np.array(list(kinds)), list(kinds.values())), count):

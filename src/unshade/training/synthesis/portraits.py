@@ -38,19 +38,21 @@ class Portraits:
         # With no lit skin left there is nothing to tell a shadow from a dim photo by.
         hidden = hidden * (mean_over(hidden, head.skin) < 0.9)
         level = dice.either(0.7, dice.uniform(-3.2, -1.1), dice.uniform(-1.5, -0.4))
-        fill = shade.fill_light(dice, level, dice.either(0.15, -0.5, 1))
-        sky = _skylight(dice, normals) * fill
+        fill = shade.fill_light(dice, level, dice.either(0.15, -0.4, 0.85))
+        sky = _skylight(dice, head, normals) * fill
         sunlit = (1 - fill) * direct
+        # Sun reaches into eye sockets and creases, and sky light does not.
+        hollows = shade.relief(head.light, dice.uniform(3, 10), 20) * dice.rgb(0.85, 1, 1.05)
+        hollows = hollows * head.person * dice.chance(0.8)
+        sunlit = sunlit * (hollows * sunny * dice.uniform(-0.35, 0.05)).exp()
         lit = head.light * (sky + sunlit) + gloss
-        lit_evenly = head.light * (sky + (1 - fill) * torch.maximum(direct, 0.25 * direct + 0.7))
+        lit_evenly = head.light * (sky + sunlit + (1 - fill) * (0.7 - 0.75 * direct).clamp(0))
         exposure = _exposure(dice, head, lit, sunny)
 
         reaching = 1 - _scatter(dice, hidden, head.skin)
-        physical = dice.chance(0.8)
-        # The photo's own highlights and small shading came from its key light, and go with it.
-        flatter = dice.uniform(-0.3, 0.15) * shade.relief(head.light, dice.uniform(2, 8), 16)
         blocked = blur(hidden, 14, 28) * dice.uniform(0, 0.45)  # the occluder hides some sky too
-        dimming = (hidden * physical * (flatter - blocked + 0.04 * dice.field(5, 3))).exp()
+        uneven = hollows * dice.uniform(-0.25, 0.4) + dice.field(6, 3) * dice.uniform(0, 0.07)
+        dimming = (hidden * dice.chance(0.8) * (uneven - blocked)).exp()
         shadowed = head.light * (sky * dimming + sunlit * reaching) + gloss * reaching
         # A shadow on the background is none of the portrait's business.
         behind = torch.lerp(lit, shadowed, dice.chance(0.35))
@@ -84,7 +86,7 @@ def _sunlight(
     blocked = torch.full_like(head.height, -1)
     for rise in (0.012, 0.025, 0.04, 0.06, 0.085, 0.115, 0.15, 0.2, 0.26, 0.33):
         ahead = look(head.height, dice.coordinates() + sun[:, :2] * rise * MARGIN / HEAD, "border")
-        blocked = torch.maximum(blocked, ahead - head.height - rise * dice.uniform(0.8, 0.9))
+        blocked = torch.maximum(blocked, ahead - head.height - 0.85 * rise)
     visible = blur((-blocked * 250).sigmoid(), dice.uniform(0.6, 2.5), 6)
     direct = _scatter(dice, lambert * visible, head.skin)
     direct = direct / mean_over(direct, head.skin).clamp(0.35)
@@ -96,16 +98,18 @@ def _sunlight(
     return 1 + amount * (direct - 1), gloss
 
 
-def _skylight(dice: Dice, normals: Tensor) -> Tensor:
+def _skylight(dice: Dice, head: Head, normals: Tensor) -> Tensor:
     """How fill light varies over the head: mostly from above, and coloured by what is around."""
     slope = dice.normal(0.35) * normals[:, :1] + (dice.normal(0.35) - 0.2) * normals[:, 1:2]
     bounce = dice.normal(0.12, 3) * normals[:, :1] + dice.normal(0.12, 3) * normals[:, 1:2]
-    return ((slope + bounce + 0.1 * dice.field(4)) * dice.chance(0.75)).exp()
+    bounce = bounce + normals[:, 1:2] * dice.uniform(0, 0.4) * dice.rgb(0.5, 0, -0.8)
+    open_sky = (head.height - blur(head.height, 9, 18)).clamp(-0.04, 0.04) * dice.uniform(0, 12)
+    return ((slope + bounce + open_sky + 0.1 * dice.field(4)) * dice.chance(0.75)).exp()
 
 
 def _scatter(dice: Dice, light: Tensor, skin: Tensor) -> Tensor:
     """Light travels a few millimetres under the skin, and red furthest."""
-    share = dice.either(0.75, dice.uniform(0.1, 0.6), 0) * dice.rgb(1, 0.35, 0.2)
+    share = dice.either(0.75, dice.uniform(0.1, 0.75), 0) * dice.rgb(1, 0.3, 0.15)
     spread = blur(light, dice.uniform(1.5, 4.5), 10)
     return light + share * blur(skin, 3, 6) * (spread - light)
 

@@ -13,7 +13,7 @@ from unshade.training.synthesis.designs import Designer
 from unshade.training.synthesis.dice import Dice, balanced, blur, look
 from unshade.training.synthesis.occluders import silhouettes
 
-_REAL = 0.2  # the share of real pairs in a batch
+_REAL = 0.13  # the share of real pairs in a batch
 
 
 class Scenes:
@@ -72,16 +72,13 @@ class Scenes:
         level = dice.either(0.6, dice.uniform(-2.7, -0.9), dice.uniform(-1.2, -0.25))
         fill = shade.fill_light(dice, level, dice.either(0.1, -0.6, 1))
         glass = (
-            dice.uniform(-1.2, -0.3)
-            + dice.normal(0.4, 3)
-            + 0.25 * dice.field(14)
-            + dice.rgb(0, 0.2, -0.1)
+            dice.uniform(-1.3, -0.3) + dice.normal(0.55, 3) + dice.field(14) * dice.uniform(0, 0.3)
         )
-        fill = dice.either(0.05, glass.exp().clamp(max=0.95), fill)
+        fill = dice.either(0.1, (glass + dice.rgb(0, 0.2, -0.15)).exp().clamp(max=0.95), fill)
         # Fill light is uneven, weaker deep under the occluder, and shows relief differently.
         blocked = blur(hidden, dice.uniform(8, 20), 36) * dice.uniform(0, 0.5)
         uneven = dice.field(3) * dice.uniform(0, 0.25) + 0.03 * dice.field(4, 3)
-        fill = (fill * (uneven - blocked + texture * dice.uniform(-0.45, 0.15)).exp()).clamp(
+        fill = (fill * (uneven - blocked + texture * dice.uniform(-0.45, 0.2)).exp()).clamp(
             max=0.97
         )
         # Colour fringes: demosaicing and the sky's own gradient widen some channels' edges.
@@ -113,9 +110,9 @@ class Scenes:
         step = dice.either(0.45, outline, band) * dice.chance(0.4)
         light = torch.lerp(light, other, step)
         angle = dice.either(0.6, dice.normal(0.2), turn)
-        printed = look(
-            dice.pick(self.prints), dice.place(dice.log_uniform(0.7, 3), angle, dice.normal(0.4, 2))
-        )
+        page = dice.place(dice.log_uniform(0.7, 5), angle, dice.normal(0.4, 2))
+        page = dice.either(0.35, (page + 1) % 2 - 1, page)
+        printed = look(blur(dice.pick(self.prints), 1, 2), page)
         ink = dice.either(0.5, dice.uniform(0.01, 0.06), dice.uniform(0, 0.95, 3) ** 2)
         ink = ink * (shade.relief(light, 3, 6) * dice.uniform(0, 1)).exp()
         light = torch.lerp(light, ink, printed * dice.uniform(0.85, 1) * dice.chance(0.22))

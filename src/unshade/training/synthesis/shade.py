@@ -18,7 +18,7 @@ def cast(dice: Dice, silhouettes: Tensor, bend: Tensor, scale: tuple[float, floa
         where = dice.place(stretch, angle, dice.normal(0.2, 2), origin=bend)
         return look(dice.pick(silhouettes), where, "border")
 
-    hidden = torch.maximum(occluder(), occluder() * dice.chance(0.2))
+    hidden = torch.maximum(occluder(), occluder() * dice.chance(0.27))
     # The penumbra widens with the occluder's distance, which varies along it.
     near = dice.either(0.8, dice.log_uniform(0.45, 3.5), dice.log_uniform(3, 9))
     far = (near * dice.either(0.7, dice.uniform(1, 3), 1)).clamp(max=12)
@@ -30,10 +30,9 @@ def cast(dice: Dice, silhouettes: Tensor, bend: Tensor, scale: tuple[float, floa
 def fill_light(dice: Dice, level: Tensor, tint: Number = 1) -> Tensor:
     """Light in shadow over light in the sun, per channel: `level` is its log, and sky is blue."""
     sky = dice.either(0.75, dice.uniform(-0.15, 0.75), dice.normal(0.08))
-    colour = sky * (dice.rgb(0, 0, 1) - dice.uniform(0, 0.6) * dice.rgb(1, 0, 0)) + dice.normal(
-        0.04, 3
-    )
-    return (level + tint * colour * (-level / 1.5).clamp(max=1)).exp().clamp(max=0.9)
+    colour = sky * (dice.rgb(0, 0, 1) - dice.uniform(0, 1) * dice.rgb(1, 0, 0))
+    colour = colour + dice.normal(dice.uniform(0.02, 0.1), 3)
+    return (level + tint * colour * (-level / 1.2).clamp(max=1)).exp().clamp(max=0.9)
 
 
 def relief(light: Tensor, sigma: Number, radius: int) -> Tensor:
