@@ -46,12 +46,12 @@ def save_cycle(path: Path, batch: Batch, cycle: Cycle) -> None:
         "added": cycle.added,
         "its mask": cycle.added_mask,
         "clean again": cycle.clean_again,
-        "its mask again": cycle.added_mask_again,
+        "mask again": cycle.added_mask_again,
         "shadowed": batch.shadowed,
         "removed": cycle.removed,
         "found mask": cycle.removed_mask,
         "shadowed again": cycle.shadowed_again,
-        "found mask again": cycle.removed_mask_again,
+        "found again": cycle.removed_mask_again,
     }
     save_sheet(path, {name: pictures[:8] for name, pictures in columns.items()})
 

@@ -1,0 +1,51 @@
+import pytest
+from typer.testing import CliRunner
+
+from unshade.cli import app
+from unshade.errors import OptionError
+from unshade.training import checkpoint
+from unshade.training.cycle import trainer
+from unshade.training.cycle.layouts import DataError
+
+
+@pytest.fixture
+def train(samples, tmp_path):
+    """Runs the command on one pair, in two plain folders."""
+    for name in ("dark", "lit"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.jpg").write_bytes((samples / "astronaut.jpg").read_bytes())
+
+    def run(options=""):
+        paths = [str(tmp_path / "dark"), str(tmp_path / "lit"), "-o", str(tmp_path / "run")]
+        words = ["train", "scene", *paths, "--device", "cpu", *options.split()]
+        return CliRunner().invoke(app, words, catch_exceptions=False)
+
+    return run
+
+
+def test_the_options_reach_the_run_and_a_rerun_goes_on(train, tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer.Run, "export", lambda _: None)  # slow, and tested with the trainer
+    weights = {f"gamma{n}": n for n in range(1, 6)} | {"beta1": 6, "beta2": 7, "identity": 0}
+    options = " ".join(f"--{name} {value}" for name, value in weights.items())
+    options += " --size 64 --batch 1 --masks median --no-augment --seed 3"
+    train(f"{options} --steps 1")
+    assert "Resuming after step 1" in train(f"{options} --steps 2").output
+    state = checkpoint.load(tmp_path / "run/checkpoint.pt", trainer.KIND)
+    expected = {"weights": weights, "size": 64, "mask": "median", "augment": False, "seed": 3}
+    assert state["step"] == 2 and {key: state["identity"][key] for key in expected} == expected
+
+
+def test_a_missing_partner_stops_the_run_before_it_writes(train, tmp_path):
+    (tmp_path / "lit/a.jpg").rename(tmp_path / "lit/b.jpg")
+    with pytest.raises(DataError, match=r"(?s)--unpaired.*a\.jpg.*b\.jpg"):
+        train()
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--unpaired --beta1 1", "--gamma2 -1", "--minutes 0", "--start shipped --preset paper"],
+)
+def test_options_that_cannot_work_are_refused(train, options):
+    with pytest.raises(OptionError):
+        train(options)
