@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 from typing import Annotated
 
+import cv2
 import numpy as np
 import typer
 from PIL import Image
@@ -34,10 +35,12 @@ def largest_face(photo: unshade.Photo) -> Face:
     return max(find_faces(photo), key=lambda face: face.radius)
 
 
-def corrected(method: Method | None, photo: unshade.Photo) -> np.ndarray:
+def corrected(
+    method: Method | None, photo: unshade.Photo, mask: np.ndarray | None = None
+) -> np.ndarray:
     pixels = photo.pixels.copy()
     if method:
-        method.correct(photo, largest_face(photo)).apply(photo, pixels, 1)
+        method.correct(photo, largest_face(photo), mask=mask).apply(photo, pixels, 1)
     return pixels
 
 
@@ -63,6 +66,10 @@ def compare(methods: dict[str, Method], data: Path, chosen: slice) -> None:
             rows.append([*(measure(*pair) for measure in measures), seconds])
         row = "| {} | {:.2f} | {:.3f} | {:.3f} | {:.2f} | {:.1f} |"
         print(row.format(name, *np.mean(rows, axis=0)), flush=True)
+    peak_memory()
+
+
+def peak_memory() -> None:
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 
 
@@ -93,31 +100,47 @@ def paper(data: Path, device: str = "cpu") -> None:
     compare({"paper": InvertMethod("portrait", preset="paper", device=device)}, data, np.s_[3::16])
 
 
+def barred(spoiler: Spoiler) -> np.ndarray:
+    """A solid black or white bar over an eye or the mouth. It is given with a rough mask."""
+    face, random = spoiler.face, spoiler.random
+    ends = face.landmarks[random.choice([(33, 133), (263, 362), (61, 291)]), :2].astype(int)
+    pixels, colour = np.rint(spoiler.clean * 255).astype(np.uint8), [255 * int(random.integers(2))]
+    return cv2.line(pixels, *ends.tolist(), colour * 3, round(face.radius / 5), cv2.LINE_AA)
+
+
 @app.command()
-def marks(data: Path, font: Annotated[list[Path], typer.Option()], people: int = 8) -> None:
+def marks(data: Path, font: Annotated[list[Path], typer.Option()], people: int = 6) -> None:
     """Synthetic marks at 900 px on people in no training pack, and those people's clean photos."""
-    paths = [
-        path for path in sorted((data / "portraits/clean").rglob("*.jpg")) if is_held_out(path)
-    ]
-    print("| Task | Method | Mean gain | Least gain | Clean: identical | Least dB |")
-    print("|---|---|---|---|---|---|")
-    for task in ("tattoo", "watermark"):
+    paths = [p for p in sorted((data / "portraits/clean").rglob("*.jpg")) if is_held_out(p)]
+    kinds = {"tattoo": Spoiler.tattoo, "watermark": Spoiler.watermark, "solid bar": barred}
+    print("| Mark | Method | Mean gain | Least gain | Seconds | Clean: identical | Least dB |")
+    print("|---|---|---|---|---|---|---|")
+    for kind, spoil in kinds.items():
+        task = "tattoo" if kind == "tattoo" else "watermark"
         for name, method in {"fast": FastMethod(task), "invert": InvertMethod(task)}.items():
-            gains, kept = [], []
-            for seed, path in enumerate(paths[:: len(paths) // people][:people]):
-                image = Image.open(path).convert("RGB")
+            rows = []
+            for seed, index in enumerate(np.linspace(0, len(paths) - 1, people).astype(int)):
+                image = Image.open(paths[index]).convert("RGB")
                 clean = np.asarray(image.resize((round(900 * image.width / image.height), 900)))
                 photo = unshade.Photo.from_array(clean)
-                marked = getattr(Spoiler(photo, largest_face(photo), font, seed), task)()
-                result = corrected(method, unshade.Photo.from_array(marked))
-                keep(np.hstack([marked, result]), f"{task} {name}", path.stem)
-                gains.append(metrics.psnr(result, clean) - metrics.psnr(marked, clean))
-                kept.append(metrics.psnr(corrected(method, photo), clean))
+                marked = spoil(Spoiler(photo, largest_face(photo), font, seed))
+                rough = cv2.dilate((marked != clean).any(2) * np.uint8(255), np.ones((21, 21)))
+                began = time.perf_counter()
+                result = corrected(
+                    method, photo.with_pixels(marked), rough if spoil is barred else None
+                )
+                seconds = time.perf_counter() - began
+                keep(np.hstack([marked, result]), f"{kind} {name}", paths[index].stem)
+                gain = metrics.psnr(result, clean) - metrics.psnr(marked, clean)
+                rows.append((gain, seconds, metrics.psnr(corrected(method, photo), clean)))
+            gains, times, kept = np.array(rows).T
             print(
-                f"| {task} | {name} | {np.mean(gains):+.1f} dB | {min(gains):+.1f} dB "
-                f"| {kept.count(metrics.IDENTICAL_PSNR)} of {people} | {min(kept):.1f} |",
+                f"| {kind} | {name} | {gains.mean():+.1f} dB | {gains.min():+.1f} dB "
+                f"| {times.mean():.1f} | {(kept == metrics.IDENTICAL_PSNR).sum()} of {people} "
+                f"| {kept.min():.1f} |",
                 flush=True,
             )
+    peak_memory()
 
 
 if __name__ == "__main__":

@@ -43,6 +43,11 @@ def barred(photo, face, ends, width):
     return photo.with_pixels(pixels)
 
 
+def brushed(photo, face, ends, width):
+    """A user's mask, drawn as such a bar."""
+    return (barred(photo, face, ends, width).pixels != photo.pixels).any(axis=2) * np.uint8(255)
+
+
 def applied(correction, photo):
     pixels = photo.pixels.copy()
     correction.apply(photo, pixels, 1)
@@ -89,6 +94,12 @@ def test_a_clean_portrait_is_left_alone(task, clean):
     assert psnr(result.pixels, clean.pixels) >= 40
 
 
+def test_a_mask_over_a_whole_clean_face_harms_nothing(clean, face):
+    method = InvertMethod("tattoo", preset=brief(settings.MARK, 8, drawn=128))
+    correction = method.correct(clean, face, mask=brushed(clean, face, (168, 2), 1.8))
+    assert psnr(applied(correction, clean), clean.pixels) >= 45
+
+
 def test_soften_lightens_the_result(shadowed, face):
     method = InvertMethod("portrait", preset=brief(settings.SHADOW, 1))
     plain, soft = (method.correct(shadowed, face, soften=soften).clean for soften in (0, 1))
@@ -99,20 +110,20 @@ def test_soften_lightens_the_result(shadowed, face):
 def test_the_generator_draws_what_a_solid_mark_hides(clean, face):
     marked = barred(clean, face, (61, 291), 0.2)
     method = InvertMethod("watermark", preset=brief(settings.MARK, 12, drawn=128))
-    correction = method.correct(marked, face)
+    correction = method.correct(marked, face, mask=brushed(clean, face, (61, 291), 0.3))
     assert gain(correction, marked, clean) > 10
     assert set(correction.layers) == {"clean", "ink", "mask"}
 
 
-def test_a_mask_shows_a_mark_that_the_start_missed(clean, face, monkeypatch):
-    marked = barred(clean, face, (50, 207), 0.08)
-    rough = (barred(clean, face, (50, 207), 0.2).pixels != clean.pixels).any(axis=2)
+def test_a_mask_shows_a_solid_mark_that_the_start_missed(clean, face, monkeypatch):
+    marked = barred(clean, face, (50, 207), 0.15)
+    rough = brushed(clean, face, (50, 207), 0.25)
     method = InvertMethod("tattoo", preset=brief(settings.MARK, 8, drawn=128))
     start = method.fast.correct(marked, face)
     missed = start.scaled(np.zeros_like(start.view.inside))
     monkeypatch.setattr(method.fast, "correct", lambda *args, **options: missed)
     assert method.correct(marked, face).is_empty
-    assert gain(method.correct(marked, face, mask=rough * np.uint8(255)), marked, clean) > 10
+    assert gain(method.correct(marked, face, mask=rough), marked, clean) > 10
 
 
 @pytest.mark.parametrize("task", ["portrait", "tattoo"])

@@ -53,11 +53,6 @@ class Crop:
         """0 on the brows, eyes and mouth, and 1 elsewhere."""
         return 1 - np.maximum.reduce([self.parts[name] for name in ("brows", "eyes", "mouth")])
 
-    @property
-    def suspect(self) -> np.ndarray:
-        """Where the optimiser may find marks if the start found none."""
-        return self.plain * (self.head > 0.9) * (1 if self.hint is None else self.hint)
-
     def pull(self, picture: np.ndarray) -> np.ndarray:
         """A picture (0..1) of the start's view, in this crop."""
         return cut(np.rint(picture * 65535).astype(np.uint16), self._to_start, self.view.size)
@@ -74,13 +69,15 @@ class Crop:
         start = self.start
         marked = start.alpha is not None
         photo, clean = self.pull(start.view.pixels), self.pull(self.started)
-        if marked and start.is_empty and self.hint is not None:
-            clean = _painted_over(photo, self.suspect > 0.5)
-        colour, lit = (
-            _first_mark(photo, clean) if marked else _first_shadow(photo, clean, self.head)
-        )
+        if marked:
+            shown = np.zeros(self.head.shape, bool) if self.hint is None else self.hint > 0.5
+            if start.is_empty and shown.any():
+                clean = _painted_over(photo, shown)
+            colour, lit = _first_mark(photo, clean, shown)
+        else:
+            colour, lit = _first_shadow(photo, clean, self.head)
         if not self.settings.from_fast:
-            lit = np.full_like(lit, self.settings.first_lit)
+            colour, lit = np.full(3, 0.5), np.full_like(lit, self.settings.first_lit)  # line 12
         lit = lit.clip(_SURE, 1 - _SURE)
         first = Layers(tensor(clean), tensor(colour[None, None]), tensor(lit), marked)
         return Problem(
@@ -109,20 +106,23 @@ def _first_shadow(
     return colour.clip(0.05, 1), 1 - depth / (1 - colour.mean())
 
 
-def _first_mark(photo: np.ndarray, clean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _first_mark(
+    photo: np.ndarray, clean: np.ndarray, shown: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same for a pure colour. `shown` is where the user says that marks are."""
     change = np.linalg.norm(photo - clean, axis=2)
     weight = change[..., None] ** 4
     colour = ((photo * weight).sum((0, 1)) + 1e-6 * 0.5) / (weight.sum() + 1e-6)
     towards = colour - clean
     cover = ((photo - clean) * towards).sum(2) / ((towards**2).sum(2) + 1e-3)
     # What the start left of an opaque mark has that same colour, and lies next to the rest.
-    near = cv2.dilate((cover > 0.9).astype(np.uint8), np.ones((len(photo) // 12,) * 2))
-    return colour, 1 - np.maximum(cover, near * is_solid(photo, colour, len(photo)))
+    near = cv2.dilate((cover > 0.9).astype(np.uint8), np.ones((len(photo) // 12,) * 2)) | shown
+    return colour, 1 - np.maximum(cover, is_solid(photo, colour, len(photo), near))
 
 
-def is_solid(photo: np.ndarray, colour: np.ndarray, side: float) -> np.ndarray:
+def is_solid(photo: np.ndarray, colour: np.ndarray, side: float, within: np.ndarray) -> np.ndarray:
     """Broad patches of one colour, in a picture where the face's crop is `side` pixels wide."""
-    same = (np.abs(photo - colour).max(axis=2) < 0.05).astype(np.uint8)
+    same = (within & (np.abs(photo - colour).max(axis=2) < 0.05)).astype(np.uint8)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(side / 100) * 2 + 1,) * 2)
     return cv2.morphologyEx(same, cv2.MORPH_OPEN, disc) > 0
 

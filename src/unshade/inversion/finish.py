@@ -14,6 +14,7 @@ _LIT_SHARE = 25  # per cent of a head that is taken to be out of the shadow
 _SHADOW = 0.25  # the log gain from which a pixel is wholly in the start's shadow
 _MOST = 0.3  # the log gain that the optimiser may add to the start's, or take from it
 _EDGE = 0.04  # log gain per pixel, on a shadow's edge
+_PLAIN = 0.2  # how far from the generator's face a mark must be, somewhere close by
 _FAINT = 0.15  # the generator's share in the fill of a mark that is thin or lets the skin through
 
 
@@ -56,14 +57,16 @@ def unmark(crop: Crop, first: Layers, found: Layers) -> Correction:
     start, side = crop.start, crop.side
     assert start.alpha is not None
     marked = crop.push(1 - picture(found.lit)[..., 0])
-    if start.is_empty:
-        hidden = marked * crop.push(crop.suspect) > 0.3
-    else:
-        # The start sees through faint marks and bridges thin ones better than the generator.
-        hidden = is_solid(start.view.pixels, picture(first.colour), side)
-        hidden &= marked * crop.push(crop.parts["face"]) > 0.5
-    hole = _grow(hidden, side / 128)
     face = crop.push(picture(found.clean))
+    # A colour near the skin's can explain any patch of skin, without there being a mark.
+    evident = marked * _grow(np.abs(start.view.pixels - face).max(axis=2) > _PLAIN, side / 64)
+    if crop.settings.from_fast:
+        # The start deals with thin and faint marks, and tells them from glasses; a generator can't.
+        within = evident * crop.push(crop.parts["face"]) > 0.5
+        hidden = is_solid(start.view.pixels, picture(first.colour), side, within)
+    else:
+        hidden = evident * crop.push(crop.head * crop.plain) > 0.5
+    hole = _grow(hidden, side / 128)
     around = ((1 - hole) * crop.push(crop.view.inside))[..., None]
     fill = face + _spread(crop.started - face, around, side / 128)
     faint = _FAINT * marked * start.alpha * crop.push(crop.parts["face"])

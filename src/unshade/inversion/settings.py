@@ -86,7 +86,7 @@ MARK = replace(
     stages=(
         replace(_FACE, steps=50, layered=True, oddness=0.03),
         replace(_MASK, binary=0.05, roughness=0.002),
-        replace(_ALL, steps=25, drawn=256, binary=0.05, roughness=0.002, oddness=0.03),
+        replace(_ALL, steps=20, drawn=256, binary=0.05, roughness=0.002, oddness=0.03),
     ),
     size=256,
     surround=0.3,
