@@ -41,7 +41,7 @@ class Spoiler:
         return _bytes((self.clean**2.2 * (1 + hidden[..., None] * (fill - 1))) ** (1 / 2.2))
 
     def tattoo(self) -> np.ndarray:
-        """A word on the forehead or neck, and a heart, spiral or anchor on a cheek."""
+        """A word on the forehead or neck, and a heart, spiral or knot on a cheek."""
         points, radius = self.face.landmarks[:, :2], self.face.radius
         place = points[151] if self.random.random() < 0.7 else points[152] + (0, 0.25 * radius)
         cover = self._text([place], 0.28 * radius, self.random.normal(0, 8))

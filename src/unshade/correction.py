@@ -42,9 +42,10 @@ class Correction:
         if self.alpha is not None:
             fill_in(pixels, self.view.to_photo, clean, self.alpha, min(strength, 1))
         else:
-            lift = log_gain(photo.from_srgb(self.view.pixels), clean)
+            working = photo.from_srgb(self.view.pixels)
+            lift = log_gain(working, clean)
             lift *= (self.clean != self.view.pixels).any(axis=2, keepdims=True)
-            light_up(pixels, self.view.to_photo, lift, strength)
+            light_up(pixels, self.view.to_photo, working, lift, strength)
 
     @property
     def is_empty(self) -> bool:

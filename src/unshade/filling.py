@@ -16,6 +16,8 @@ def fill_in(
     step = max(float(np.linalg.norm(to_photo[:, 0])), 1)
     left, top, right, bottom = bounds(to_photo, (alpha.shape[1], alpha.shape[0]), pixels.shape)
     part = pixels[top:bottom, left:right]
+    if step > 1:  # enlarged, the working picture's own pixels would show
+        fill = cv2.GaussianBlur(fill, (0, 0), 0.6).reshape(fill.shape)
     to_view = chain(cv2.invertAffineTransform(to_photo), affine(1, (left, top)))
     span, rim = round(_TILE * step), round(_TILE * step / 4)
     for row in range(0, part.shape[0], span):
@@ -37,8 +39,8 @@ def fill_in(
 
 def _grain(photo: np.ndarray, fill: np.ndarray, marked: np.ndarray, step: float) -> np.ndarray:
     """The fine texture that the fill lacks, borrowed from unmarked pixels close by."""
-    sigma = 0.7 * step
-    free = cv2.dilate(marked.astype(np.uint8), np.ones((2 * round(2 * sigma) + 1,) * 2)) == 0
+    sigma = 0.7 if step == 1 else 1.5 * step
+    free = cv2.dilate(marked.astype(np.uint8), np.ones((2 * round(1.5 * sigma) + 1,) * 2)) == 0
     if free.sum() < 64:
         return np.zeros_like(photo)
     detail = photo - cv2.GaussianBlur(photo, (0, 0), sigma)
@@ -47,7 +49,7 @@ def _grain(photo: np.ndarray, fill: np.ndarray, marked: np.ndarray, step: float)
     present = np.median(np.abs(fill - cv2.GaussianBlur(fill, (0, 0), sigma))[marked])
     if wanted <= present:
         return np.zeros_like(photo)
-    free &= np.abs(detail) < 4 * wanted
+    free &= np.abs(detail) < 6 * wanted
     grain, missing = np.zeros_like(photo), marked.copy()
     for distance in (7, 13, 23, 37, 59):
         far = round(distance * step)

@@ -9,11 +9,17 @@ from unshade.view import affine, bounds, chain, warp
 PEDESTAL = 0.055
 _DETAIL = 2.5  # the gain is refined on a grid about this much finer than the working picture
 _COARSEST = 4  # photo pixels to a cell of that grid; colour in a lifted area is this sharp
+_FINER = 1.5  # photo pixels to a working pixel, above which the photo shows more of an edge
 _TILE = 256  # photo pixels; small enough for the processor's cache
 
 
-def light_up(pixels: np.ndarray, to_photo: np.ndarray, lift: np.ndarray, strength: float) -> None:
-    """Apply a log gain (h x w x C, 0 for no change) to integer H x W x C pixels, in place."""
+def light_up(
+    pixels: np.ndarray, to_photo: np.ndarray, working: np.ndarray, lift: np.ndarray, strength: float
+) -> None:
+    """Apply a log gain to integer H x W x C pixels, in place.
+
+    `lift` is h x w x C, 0 for no change, and was found on `working`, which is h x w x C in 0..1.
+    """
     x, y, width, height = cv2.boundingRect(np.asarray(lift.any(axis=2), np.uint8))
     if not width:
         return
@@ -25,21 +31,28 @@ def light_up(pixels: np.ndarray, to_photo: np.ndarray, lift: np.ndarray, strengt
     small = _shrink(part, cell)
     small += PEDESTAL
     to_view = chain(cv2.invertAffineTransform(to_photo), affine(cell, (left, top)))
-    size = small.shape[1], small.shape[0]
-    # Cubic undoes some of the blur of the two resamplings; past 2x it would only ring.
-    smoothly = cv2.INTER_CUBIC if step < 2 else cv2.INTER_LINEAR
-    # A repeated border keeps the gain whole out to the frame of a view that ends with the photo.
-    rimmed = np.pad(lift, ((2, 2), (2, 2), (0, 0)), "edge")
-    lift = warp(rimmed, chain(affine(1, (2, 2)), to_view), size, smoothly).reshape(small.shape)
-    grey = _grey(small)
-    if step / cell > 1.25:
-        lift = _follow_edges(lift, grey, step / cell)
+
+    def enlarged(plane: np.ndarray) -> np.ndarray:
+        size = small.shape[1], small.shape[0]
+        how = cv2.INTER_LINEAR if step > _FINER else cv2.INTER_CUBIC
+        return warp(plane, to_view, size, how, cv2.BORDER_REPLICATE).reshape(*size[::-1], -1)
+
+    if step > _FINER:
+        # On a sharp edge the gain is the clean picture over the finer grid's own pixels, which
+        # cancels the part of the edge that the working picture could not hold. Elsewhere it is
+        # smoothed, so that the working picture's pixels leave no pattern.
+        level = np.log(working + PEDESTAL)
+        edges = _sharp_edges(_grey(level), _grey(lift))[..., None]
+        lift = edges * (lift + level) + (1 - edges) * _smooth(lift)
+        lift = enlarged(lift) - enlarged(edges) * np.log(small)
+    else:
+        lift = enlarged(lift)
     # The added light takes its detail from the pixel's grey and its colour from the small grid,
     # so pores come back while colour noise is not amplified.
     added = cv2.exp(lift * strength).reshape(small.shape)
     added -= 1
     added *= small
-    added /= grey[..., None]
+    added /= _grey(small)[..., None]
     _add_light(part, added, cell)
 
 
@@ -55,24 +68,25 @@ def _grey(pixels: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.shape[2] == 3 else pixels[..., 0]
 
 
-def _follow_edges(lift: np.ndarray, grey: np.ndarray, step: float) -> np.ndarray:
-    """Sharpen the gain where the photo shows that the shadow's edge is sharper.
+def _sharp_edges(level: np.ndarray, lift: np.ndarray) -> np.ndarray:
+    """1 where the gain bends sharply to undo a change of the picture, else 0: h x w.
 
-    Across such an edge the log gain is minus the log grey plus a constant. The slope of that
-    line is fitted locally, as in a guided filter, and applied to the detail that the working
-    picture could not hold. Where the gain is flat the slope is 0, and texture is left alone.
+    `slope` is a guided filter's local fit. Texture in even shade or a wide penumbra scores 0.
     """
-    window = (2 * round(1.5 * step) + 1,) * 2
-    guide = cv2.log(grey)
-    soft = cv2.GaussianBlur(guide, (0, 0), 0.5 * np.sqrt(step**2 - 1))
-    level = _grey(lift)
-    soft_mean, level_mean = cv2.blur(soft, window), cv2.blur(level, window)
-    covariance = cv2.blur(soft * level, window) - soft_mean * level_mean
-    variance = cv2.blur(soft * soft, window) - soft_mean * soft_mean
-    slope = (covariance / (variance + 2e-3)).clip(-1, 0)
-    box = np.ones(window, np.uint8)
-    sharp = (level + slope * (guide - soft)).clip(cv2.erode(level, box), cv2.dilate(level, box))
-    return lift + ((sharp - level) * (level != 0))[..., None]
+    level_mean, lift_mean, product, square = (
+        cv2.blur(plane, (3, 3)) for plane in (level, lift, level * lift, level * level)
+    )
+    slope = (level_mean * lift_mean - product) / (square - level_mean**2 + 2e-3)
+    bend = np.abs(lift_mean - cv2.blur(lift_mean, (3, 3)))
+    bend = cv2.blur(cv2.dilate(bend, np.ones((3, 3))), (3, 3))
+    edges = (1.3 * slope).clip(0, 1) * (bend / 0.012 - 0.8).clip(0, 1)
+    return cv2.GaussianBlur(edges, (0, 0), 0.7) * (lift != 0)
+
+
+def _smooth(lift: np.ndarray) -> np.ndarray:
+    """A blur that does not widen a penumbra, nor reach pixels that were to stay."""
+    once = cv2.GaussianBlur(lift, (0, 0), 0.9)
+    return (2 * once - cv2.GaussianBlur(once, (0, 0), 0.9)).reshape(lift.shape) * (lift != 0)
 
 
 def _add_light(part: np.ndarray, added: np.ndarray, cell: int) -> None:

@@ -37,6 +37,14 @@ def regions(face: Face, view: View) -> dict[str, np.ndarray]:
     return parts
 
 
+def skin_like(pixels: np.ndarray, parts: dict[str, np.ndarray]) -> np.ndarray:
+    """How well each pixel of the person has the hue of the face's skin, however dark: 0..1."""
+    colour = np.log(cv2.GaussianBlur(pixels, (0, 0), 1) + 0.05)
+    hue = colour - colour.mean(axis=2, keepdims=True)
+    offset = np.abs(hue - np.median(hue[parts["skin"] > 0], axis=0)).max(axis=2)
+    return (2.5 - offset / 0.07).clip(0, 1) * (2 * parts["person"] - 0.8).clip(0, 1)
+
+
 def share(face: Face, everyone: list[Face], view: View) -> np.ndarray:
     """How far each working pixel belongs to this face and not to a neighbour: h x w in 0..1."""
     points = grid(view.to_photo, view.size)
