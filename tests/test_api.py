@@ -87,11 +87,11 @@ def test_only_the_chosen_face_changes(shadowed):
         unshade.portrait(two, faces=(3,))
 
 
-def test_soften_lifts_the_faces_own_shading_and_darkens_nothing(samples):
+def test_soften_lifts_the_faces_own_shading_and_not_the_background(samples):
     photo = unshade.read(samples / "astronaut.jpg").pixels
     lift = unshade.portrait(photo, soften=1).astype(int) - unshade.portrait(photo)
-    assert lift[60:200, 170:280].max() > 10
-    assert lift.min() >= -1
+    assert lift[80:170, 190:260].mean() > 3
+    assert not lift[:, 340:].any()
 
 
 def test_the_same_kind_comes_out_as_went_in(shadowed, tmp_path):

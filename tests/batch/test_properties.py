@@ -82,7 +82,8 @@ def test_shipped_networks_change_only_what_their_mask_shows(samples, tmp_path, t
     pixels = read(samples / "portrait-clean.jpg").pixels * np.uint16(257)
     height, width = pixels.shape[:2]
     if task in ("portrait", "scene"):
-        pixels[:, : width // 2] //= 2
+        light = np.interp(np.arange(width), [width / 2 - 12, width / 2 + 12], [0.5, 1])
+        pixels = (pixels * light[:, None]).astype(np.uint16)
     else:
         pixels[
             height * 56 // 100 : height * 60 // 100, width * 38 // 100 : width * 44 // 100 : 3
@@ -91,6 +92,7 @@ def test_shipped_networks_change_only_what_their_mask_shows(samples, tmp_path, t
     found = api.estimate(write(before, tmp_path / "in.tif").path, Options(task))
     after = read(write(found.apply(), tmp_path / "out.tif").path)
     changed = (after.pixels != before.pixels).any(axis=2)
+    assert changed.any()
     assert not changed.all()
     assert np.array_equal(changed, found.mask() > 0)
     assert np.array_equal(after.alpha, before.alpha)
