@@ -78,3 +78,11 @@ def test_a_fill_takes_the_grain_of_the_skin_around_it():
     assert patch.mean() == pytest.approx(clean[..., 1].mean(), abs=1)
     assert patch.std() == pytest.approx(clean[..., 1].std(), rel=0.25)
     assert np.array_equal(result[:450], marked[:450])
+
+
+def test_a_lifted_subject_leaves_no_halo_on_a_bright_background():
+    subject = cv2.circle(np.zeros((SIZE, SIZE, 1), np.uint8), (500, 500), 250, 1, -1)
+    shadowed, clean = (np.where(subject, x, 220).repeat(3, 2).astype(np.uint8) for x in (30, 90))
+    result = applied(shadowed, relight(small(shadowed), small(clean).pixels))
+    assert result[500, 500, 0] == 90
+    assert result[cv2.dilate(subject, np.ones((7, 7))) == 0].max() < 224

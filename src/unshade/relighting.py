@@ -43,8 +43,11 @@ def light_up(
         # smoothed, so that the working picture's pixels leave no pattern.
         level = np.log(working + PEDESTAL)
         edges = _sharp_edges(_grey(level), _grey(lift))[..., None]
+        ceiling = _ceiling(level, lift)
         lift = edges * (lift + level) + (1 - edges) * _smooth(lift)
-        lift = enlarged(lift) - enlarged(edges) * np.log(small)
+        fine = np.log(small)
+        room = np.maximum(enlarged(ceiling) - fine, 0)
+        lift = np.minimum(enlarged(lift) - enlarged(edges) * fine, room)
     else:
         lift = enlarged(lift)
     # The added light takes its detail from the pixel's grey and its colour from the small grid,
@@ -81,6 +84,17 @@ def _sharp_edges(level: np.ndarray, lift: np.ndarray) -> np.ndarray:
     bend = cv2.blur(cv2.dilate(bend, np.ones((3, 3))), (3, 3))
     edges = (1.3 * slope).clip(0, 1) * (bend / 0.012 - 0.8).clip(0, 1)
     return cv2.GaussianBlur(edges, (0, 0), 0.7) * (lift != 0)
+
+
+def _ceiling(level: np.ndarray, lift: np.ndarray) -> np.ndarray:
+    """The log level that no pixel is lifted past: against a halo on a bright background.
+
+    Where the gain steps, that is the clean picture's brightest nearby. Where it is even there
+    is no limit, so highlights finer than the working picture come back.
+    """
+    steps = cv2.morphologyEx(_grey(lift), cv2.MORPH_GRADIENT, np.ones((5, 5)))
+    brightest = cv2.dilate(level + lift, np.ones((3, 3))).reshape(lift.shape)
+    return brightest + 4 * (0.25 - steps[..., None]).clip(0)
 
 
 def _smooth(lift: np.ndarray) -> np.ndarray:
