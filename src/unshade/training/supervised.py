@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from unshade.devices import torch_device
 from unshade.errors import OptionError, UnshadeError
 from unshade.perceptual import Lpips
 from unshade.training import checkpoint, report
@@ -75,7 +76,7 @@ class Trainer:
         start: Corrector | None = None,
     ) -> None:
         self.name, self.folder, self.settings = name, folder, settings
-        self.recipe, self.device = RECIPES[name], torch.device(settings.device)
+        self.recipe, self.device = RECIPES[name], torch_device(settings.device)
         if start and start.shape != self.recipe.shape:
             raise OptionError(f"the starting network is not a {name} network")
         torch.manual_seed(settings.seed)
