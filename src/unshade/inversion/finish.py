@@ -22,7 +22,10 @@ def unshadow(crop: Crop, first: Layers, found: Layers) -> Correction:
     """Relight the photo by the shadow that the layers describe."""
     start, lift = crop.start, _lift(found)
     if crop.settings.from_fast:
-        lift = crop.push(_MOST * np.tanh((lift - _lift(first)) / _MOST))
+        # The start has the truer edges and tint; the optimiser knows the broad level of light.
+        change = _blur(lift - _lift(first), len(lift) / 40)
+        change = (change + change.mean(axis=2, keepdims=True)) / 2
+        lift = crop.push(_MOST * np.tanh(change / _MOST))
         # Outside the start's shadow the optimiser would only lift beards and natural shading.
         depth = log_gain(start.view.pixels, start.clean).mean(axis=2, keepdims=True)
         lift *= (np.minimum(depth, _blur(depth, 2)) / _SHADOW).clip(0, 1)

@@ -4,10 +4,10 @@ import threading
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from unshade.correction import Correction, gained, log_gain, relight
-from unshade.errors import NoFaceError, OptionError
+from unshade.devices import torch_device
+from unshade.errors import NoFaceError
 from unshade.faces import Face
 from unshade.fast import FastMethod
 from unshade.inversion.crop import Crop
@@ -35,7 +35,7 @@ class InvertMethod:
         device: str = "cpu",
         seed: int = 0,
     ) -> None:
-        self.task, self.device, self.seed = task, _device(device), seed % 2**64
+        self.task, self.device, self.seed = task, torch_device(device), seed % 2**64
         self.settings = preset if isinstance(preset, Settings) else preset_settings(preset, task)
         self.prior = _prior(prior, self.settings, self.seed).to(self.device)
         perceptual = any(stage.lpips or stage.features for stage in self.settings.stages)
@@ -83,13 +83,3 @@ def _prior(path: Path | None, settings: Settings, seed: int) -> Prior:
     if not settings.pretrained:
         prior.forget(seed)
     return prior
-
-
-def _device(name: str) -> torch.device:
-    try:
-        torch.ones(1, device=name).item()
-    except (RuntimeError, AssertionError, ImportError) as error:  # torch raises each of these
-        raise OptionError(
-            f"cannot use the device '{name}': {str(error).splitlines()[0]}"
-        ) from error
-    return torch.device(name)
