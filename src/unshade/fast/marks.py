@@ -13,7 +13,8 @@ from unshade.options import Task
 from unshade.photo import Photo
 from unshade.view import View, square, view
 
-_SURE = 0.92  # real marks mostly score over 0.95; ties, lipstick and stubble under 0.9
+# Marks mostly score over 0.95. Lipstick, stubble and cloth pass for ink up to about 0.9.
+_SURE = {"tattoo": 0.92, "watermark": 0.87}
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def remove(
     patches = _patches(found["mask"] * seen.inside, change)
     # A user's mask settles what is a mark. Without one, a doubtful patch is left alone.
     if face and mask is None:
-        if not any(patch.confidence > _SURE for patch in patches):
+        if not any(patch.confidence > _SURE[task] for patch in patches):
             patches = []
         elif task == "tattoo":
             patches = _on_skin(patches, face, seen)
@@ -105,4 +106,4 @@ def _on_skin(patches: list[_Patch], face: Face, seen: View) -> list[_Patch]:
         )
 
     ink = [patch for patch in patches if is_ink(patch)]
-    return ink if any(patch.confidence > _SURE for patch in ink) else []
+    return ink if any(patch.confidence > _SURE["tattoo"] for patch in ink) else []

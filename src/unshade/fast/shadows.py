@@ -21,7 +21,7 @@ def from_head(network: Network, photo: Photo, face: Face, soften: float) -> Corr
     size = network.card.size
     seen = view(photo, face.alignment(size, HEAD), (size, size))
     found = network(seen, None, "portrait")
-    lift = _lift(seen, found["clean"])
+    lift = _lift(seen, found["clean"]) * _crown(seen, face)
     if soften:
         # The network knows the hard shadows of nose and chin; the rest is broad shading.
         hard = _inside_only(found["soften"].clip(0), seen)
@@ -47,6 +47,19 @@ def _lift(seen: View, clean: np.ndarray) -> np.ndarray:
     labels = cv2.connectedComponents((level > _NOTHING).astype(np.uint8))[1].astype(np.intp)
     shadowed = np.bincount(labels.ravel(), level.ravel() > _SHADOW) >= level.size / 2000
     return lift * (shadowed[labels] * (level / _NOTHING - 1).clip(0, 1))[..., None]
+
+
+def _crown(seen: View, face: Face) -> np.ndarray:
+    """Halves the gain towards the top of the hair, where the network can only guess the shadow.
+
+    Hair that stays a little dark looks natural; hair that was lit and is lifted again glares.
+    """
+    x, y = seen.locate(face.centre)
+    rows, columns = np.ogrid[: seen.size[1], : seen.size[0]]
+    away = np.hypot(columns - x, np.minimum(rows - y, 0) / 1.1) * np.linalg.norm(
+        seen.to_photo[:, 0]
+    )
+    return np.interp(away / face.radius, [1.2, 1.6], [1, 0.5]).astype(np.float32)[..., None]
 
 
 def _fill_light(pixels: np.ndarray, parts: dict[str, np.ndarray]) -> np.ndarray:
