@@ -1,3 +1,5 @@
+import functools
+import signal
 import subprocess
 import sys
 
@@ -47,7 +49,9 @@ def start(model):
     def launch(*arguments):
         command = [sys.executable, "-m", "unshade", "scene", "--model", model, *arguments]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        started.append(subprocess.Popen(command, text=True, **pipes))
+        # A test run in a shell's background would pass on its deafness to Ctrl-C.
+        hear = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        started.append(subprocess.Popen(command, text=True, preexec_fn=hear, **pipes))
         return started[-1]
 
     yield launch
