@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, get_args
+from typing import Protocol, TypeAlias, get_args
 
 import cv2
 import numpy as np
@@ -17,7 +17,8 @@ from unshade.faces import Face, face_in_box, find_faces, networks, share
 from unshade.faces.face import HEAD
 from unshade.fast import FastMethod
 from unshade.options import MethodName, Options, Preset, Task
-from unshade.photo import Photo, read, read_mask
+from unshade.photo import Photo, read_mask
+from unshade.photo.reading import as_photo
 from unshade.result import Estimate, check_numbers
 
 Source: TypeAlias = str | os.PathLike[str] | Image.Image | np.ndarray
@@ -79,7 +80,7 @@ def estimate(
 ) -> Estimate:
     """Find a photo's corrections. `mask` has the photo's size and is white where to fix."""
     photo = as_photo(source)
-    within = None if mask is None else read_mask(_path_or(mask), photo)
+    within = None if mask is None else read_mask(mask, photo)
     method, report = load(options), progress or (lambda stage, done: None)
     faces = _faces(photo, options)
     numbers = _subjects(faces, options, within)
@@ -96,20 +97,6 @@ def estimate(
             found = found.scaled(share(face, faces, found.view))
         corrections.append(found)
     return Estimate(photo, faces, corrections, numbers, options.strength, within)
-
-
-def as_photo(source: Source | Photo) -> Photo:
-    if isinstance(source, Photo):
-        return source
-    if isinstance(source, np.ndarray):
-        return Photo.from_array(source)
-    if isinstance(source, Image.Image):
-        return Photo.from_pil(source)
-    return read(Path(source))
-
-
-def _path_or(source: Any) -> Any:
-    return Path(source) if isinstance(source, str | os.PathLike) else source
 
 
 def _faces(photo: Photo, options: Options) -> list[Face]:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from unshade.photo.pixels import unit
 from unshade.view import affine, bounds, chain, warp
 
 # sRGB is (value + 0.055) ** 2.4 in linear light, so a gain on value + 0.055 is a change of light.
@@ -61,10 +62,9 @@ def light_up(
 
 def _shrink(part: np.ndarray, cell: int) -> np.ndarray:
     """The mean of each cell x cell block, as float32 in 0..1."""
-    white, channels = np.iinfo(part.dtype).max, part.shape[2]
     if cell > 1:
         part = cv2.resize(part, None, fx=1 / cell, fy=1 / cell, interpolation=cv2.INTER_AREA)
-    return part.reshape(*part.shape[:2], channels) * np.float32(1 / white)
+    return unit(np.atleast_3d(part))
 
 
 def _grey(pixels: np.ndarray) -> np.ndarray:

@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
+from unshade.photo.pixels import quantise
+
 _CAPTION = 18  # pixels
 
 
 def to_image(picture: np.ndarray) -> Image.Image:
     """An h x w or h x w x 3 float picture in 0..1, as 8 bits."""
-    return Image.fromarray(np.rint(picture.clip(0, 1) * 255).astype(np.uint8))
+    return Image.fromarray(quantise(picture, np.uint8))
 
 
 def sheet(rows: Sequence[Mapping[str, np.ndarray]]) -> Image.Image:

@@ -4,13 +4,12 @@ Coordinates are OpenCV's: a pixel's centre is at its index.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-if TYPE_CHECKING:
-    from unshade.photo import Photo
+from unshade.photo import Photo
+from unshade.photo.pixels import unit
 
 Size = tuple[int, int]  # width, height
 
@@ -25,6 +24,11 @@ class View:
     def size(self) -> Size:
         return self.pixels.shape[1], self.pixels.shape[0]
 
+    @property
+    def step(self) -> float:
+        """Photo pixels to a working pixel, in a view that is not stretched."""
+        return float(np.linalg.norm(self.to_photo[:, 0]))
+
     def sample(self, mask: np.ndarray) -> np.ndarray:
         """A uint8 mask of the photo's size, as h x w float32 in 0..1."""
         return cut(mask, self.to_photo, self.size) * self.inside
@@ -34,7 +38,7 @@ class View:
         return move(points, cv2.invertAffineTransform(self.to_photo))
 
 
-def view(photo: "Photo", to_photo: np.ndarray, size: Size) -> View:
+def view(photo: Photo, to_photo: np.ndarray, size: Size) -> View:
     pixels = cut(photo.pixels, to_photo, size).reshape(size[1], size[0], -1)
     points = grid(to_photo, size)
     height, width = photo.pixels.shape[:2]
@@ -48,7 +52,6 @@ def cut(pixels: np.ndarray, to_photo: np.ndarray, size: Size, *, rough: bool = F
 
     `rough` is several times faster, and may be a tenth of a working pixel off.
     """
-    white = np.iinfo(pixels.dtype).max
     step = np.linalg.norm(to_photo[:, :2], axis=1)
     left, top, right, bottom = bounds(to_photo, size, pixels.shape, margin=2 * step.max())
     part = pixels[top:bottom, left:right]
@@ -59,7 +62,7 @@ def cut(pixels: np.ndarray, to_photo: np.ndarray, size: Size, *, rough: bool = F
         even = part[: 2 * height, : 2 * width]
         part = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
         to_whole, step = chain(to_whole, affine(2)), step / 2
-    small: np.ndarray = part * np.float32(1 / white)
+    small = unit(part)
     if step.max() > 1.05:
         full = np.array(small.shape[1::-1])
         shrunk = np.maximum(np.round(full / np.maximum(step, 1)), 1).astype(int)

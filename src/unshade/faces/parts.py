@@ -12,7 +12,7 @@ from unshade.view import View, grid
 def regions(face: Face, view: View) -> dict[str, np.ndarray]:
     """Masks (h x w, float32 in 0..1) of the face, the person, bare skin and each feature."""
     points = view.locate(face.landmarks[:, :2])
-    unit = face.radius / np.linalg.norm(view.to_photo[:, 0]) / 25
+    unit = face.radius / view.step / 25
 
     def hulls(*outlines: list[int], grow: float) -> np.ndarray:
         canvas = np.zeros(view.inside.shape, np.uint8)

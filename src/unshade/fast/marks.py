@@ -89,7 +89,7 @@ def _on_skin(patches: list[_Patch], face: Face, seen: View) -> list[_Patch]:
     parts = regions(face, seen)
     if not parts["skin"].any():
         return []
-    radius = face.radius / np.linalg.norm(seen.to_photo[:, 0])
+    radius = face.radius / seen.step
     x, y = np.rint(seen.locate(face.centre)).astype(int).tolist()
     head = cv2.circle(np.zeros_like(seen.inside), (x, y), round(1.75 * radius), 1, -1)
     skin = np.maximum(skin_like(seen.pixels, parts), parts["face"])

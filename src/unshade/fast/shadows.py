@@ -56,9 +56,7 @@ def _crown(seen: View, face: Face) -> np.ndarray:
     """
     x, y = seen.locate(face.centre)
     rows, columns = np.ogrid[: seen.size[1], : seen.size[0]]
-    away = np.hypot(columns - x, np.minimum(rows - y, 0) / 1.1) * np.linalg.norm(
-        seen.to_photo[:, 0]
-    )
+    away = np.hypot(columns - x, np.minimum(rows - y, 0) / 1.1) * seen.step
     return np.interp(away / face.radius, [1.2, 1.6], [1, 0.5]).astype(np.float32)[..., None]
 
 

@@ -39,7 +39,7 @@ class Crop:
             self.started = pixels + start.alpha[..., None] * (start.clean - pixels)
         # An ellipse keeps the head and neck, and leaves out the clothes that no prior could match.
         offset = self.view.locate(face.centre[None])[0] - grid(np.eye(2, 3), self.view.size)
-        radii = np.array([1.25, 1.65]) * face.radius / np.linalg.norm(self.view.to_photo[:, 0])
+        radii = np.array([1.25, 1.65]) * face.radius / self.view.step
         ellipse = ((1.15 - np.linalg.norm(offset / radii, axis=2)) / 0.3).clip(0, 1)
         self.head = np.maximum(self.parts["person"] * ellipse, self.parts["face"]).astype("f")
 

@@ -37,8 +37,10 @@ def read_mask(source: MaskSource, photo: Photo | None = None) -> np.ndarray:
 
     White is the part to fix. On a transparent layer, it is whatever was painted.
     """
+    if isinstance(source, np.ndarray) and source.dtype.kind in "bi":
+        source = source.clip(0, 255).astype(np.uint8)
     try:
-        mask = _as_photo(source)
+        mask = as_photo(source)
     except PhotoError as error:
         raise PhotoError(f"the mask: {error}") from error
     height, width = mask.pixels.shape[:2]
@@ -57,10 +59,10 @@ def read_mask(source: MaskSource, photo: Photo | None = None) -> np.ndarray:
     return rescale(values, 8 * values.itemsize, 8)
 
 
-def _as_photo(source: MaskSource) -> Photo:
+def as_photo(source: MaskSource | Photo) -> Photo:
+    if isinstance(source, Photo):
+        return source
     if isinstance(source, np.ndarray):
-        if source.dtype.kind in "bi":
-            source = source.clip(0, 255).astype(np.uint8)
         return Photo.from_array(source)
     return Photo.from_pil(source) if isinstance(source, Image.Image) else read(source)
 

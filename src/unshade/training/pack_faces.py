@@ -99,7 +99,7 @@ def bare_skin(seen: View, maps: dict[str, np.ndarray]) -> np.ndarray:
 def _height(face: Face, seen: View, person: np.ndarray) -> np.ndarray:
     """Nearness to the camera, where 1 is half the picture's side."""
     points = seen.locate(face.landmarks[:, :2])
-    near = -face.landmarks[:, 2] / np.linalg.norm(seen.to_photo[:, 0])
+    near = -face.landmarks[:, 2] / seen.step
     rows, columns = np.indices(person.shape)
     surface = LinearTriInterpolator(Triangulation(*points.T), near - near.mean())(columns, rows)
     known, mesh = (~surface.mask).astype("f"), surface.filled(0).astype("f")
