@@ -80,6 +80,16 @@ def test_too_many_pixels_are_refused_from_the_header(picture, saved):
             read(data)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("format", FORMATS)
+def test_pillows_lower_pixel_limit_neither_applies_nor_changes(picture, format, monkeypatch):
+    data = encode(Photo.from_array(picture), format).data
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    photo = read(data)
+    assert read(encode(photo.with_pixels(photo.pixels)).data).pixels.shape == picture.shape
+    assert Image.MAX_IMAGE_PIXELS == 100
+
+
 @pytest.mark.parametrize(
     ("format", "mode", "options", "shown"),
     [

@@ -12,6 +12,7 @@ from PIL import Image
 from unshade.errors import UnshadeError
 from unshade.photo.formats import RAW_MESSAGE, RAW_SUFFIXES, PhotoError, by_content
 from unshade.photo.photo import Photo, Source
+from unshade.photo.pillow_limit import without_pillow_limit
 from unshade.photo.pixels import rescale
 
 MaskSource = str | PathLike[str] | bytes | Image.Image | np.ndarray
@@ -74,7 +75,8 @@ def _read(file: BinaryIO, suffix: str) -> Photo:
     file.seek(0)
     codec = format.codec
     try:
-        stored = codec.decode(file)
+        with without_pillow_limit():
+            stored = codec.decode(file)
         photo = Photo.from_stored(stored)
     except (UnshadeError, MemoryError):
         raise
