@@ -12,6 +12,10 @@ class OptionError(UnshadeError, ValueError):
     """An option is out of range, or does not go with the others."""
 
 
+class OutputError(UnshadeError):
+    """A file cannot be written, or what has its name may not be replaced."""
+
+
 class NoFaceError(UnshadeError):
     """The photo holds no face, or not the one asked for."""
 
