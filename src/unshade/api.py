@@ -16,7 +16,7 @@ from unshade.errors import NoFaceError, needs_extra
 from unshade.faces import Face, face_in_box, find_faces, networks, share
 from unshade.faces.face import HEAD
 from unshade.fast import FastMethod
-from unshade.options import MethodName, Options, Preset, Task
+from unshade.options import MethodName, Options, Preset, Task, check_type
 from unshade.photo import Photo, read_mask
 from unshade.photo.reading import as_photo
 from unshade.result import Estimate, check_numbers
@@ -43,6 +43,7 @@ _loading = {method: threading.Lock() for method in get_args(MethodName)}
 
 def load(options: Options) -> Method:
     """Fetch and load all that these options need. It is kept for later calls."""
+    check_type("options", options, Options)
     files = (Path(file) for file in (options.model, options.prior) if file)
     modified = tuple(file.stat().st_mtime_ns for file in files if file.exists())
     with _loading[options.method]:
@@ -79,6 +80,8 @@ def estimate(
     progress: Progress | None = None,
 ) -> Estimate:
     """Find a photo's corrections. `mask` has the photo's size and is white where to fix."""
+    if progress is not None:
+        check_type("progress", progress, Callable)
     photo = as_photo(source)
     within = None if mask is None else read_mask(mask, photo)
     method, report = load(options), progress or (lambda stage, done: None)
@@ -96,7 +99,8 @@ def estimate(
         if face and len(faces) > 1 and not found.is_empty:
             found = found.scaled(share(face, faces, found.view))
         corrections.append(found)
-    return Estimate(photo, faces, corrections, numbers, options.strength, within)
+    mask_file = Path(mask).absolute() if isinstance(mask, str | os.PathLike) else None
+    return Estimate(photo, faces, corrections, numbers, options.strength, within, mask_file)
 
 
 def _faces(photo: Photo, options: Options) -> list[Face]:

@@ -11,8 +11,10 @@ import numpy as np
 from unshade.correction import Correction
 from unshade.errors import NoFaceError
 from unshade.faces import Face
-from unshade.layers import save_layers
-from unshade.options import check_strength
+from unshade.files import as_path
+from unshade.layers import encode_layers, layer_outputs, layer_path
+from unshade.options import check_strength, check_type, face_numbers
+from unshade.outputs import Origin
 from unshade.photo import Photo
 from unshade.relighting import PEDESTAL
 
@@ -25,11 +27,11 @@ class Estimate:
     numbers: Sequence[int]  # for each correction, its face from 1, or 0 if it has none
     strength: float = 1.0
     within: np.ndarray | None = None  # the user's mask: H x W uint8
+    mask_file: Path | None = None  # that it was read from, which no layer may replace
 
     def apply(self, strength: float | None = None) -> Photo:
         """The corrected photo at full size; the same object if no pixel changes."""
-        strength = self.strength if strength is None else strength
-        check_strength(strength)
+        strength = check_strength(self.strength if strength is None else strength)
         corrections = [correction for correction in self.corrections if not correction.is_empty]
         if not strength or not corrections:
             return self.photo
@@ -42,7 +44,10 @@ class Estimate:
 
     def mask(self) -> np.ndarray:
         """H x W uint8: 0 exactly where no pixel changes, and 255 from a change of one half."""
-        before, after = self.photo.pixels, self.apply(self.strength or 1).pixels
+        return self._change(self.apply(self.strength or 1))
+
+    def _change(self, result: Photo) -> np.ndarray:
+        before, after = self.photo.pixels, result.pixels
         pedestal = PEDESTAL * np.iinfo(before.dtype).max
         mask = np.empty(before.shape[:2], np.uint8)
         for rows in _bands(before):
@@ -60,14 +65,33 @@ class Estimate:
             numbers=[self.numbers[index] for index in kept],
         )
 
-    def save_layers(self, folder: Path | str, stem: str) -> list[Path]:
-        """Write the full-size mask, and each correction's layers with a side-by-side sheet."""
+    def layer_files(self, result: Photo) -> dict[str, bytes]:
+        """The layers as PNG, by the end of each one's name. `result` is what `apply()` gave."""
         parts = list(zip(self.numbers, self.corrections, strict=True))
-        return save_layers(Path(folder), stem, self.mask(), parts)
+        return encode_layers(self._change(result) if self.strength else self.mask(), parts)
+
+    def save_layers(self, folder: Path | str, stem: str, *, overwrite: bool = False) -> list[Path]:
+        """Write the full-size mask, and each correction's layers with a side-by-side sheet.
+
+        They replace the layers that this method wrote for the same photo, and with `overwrite`
+        any of unshade's layers, but no other file.
+        """
+        prefix = as_path(folder, "the folder") / as_path(str(stem), "the stem")
+        check_type("overwrite", overwrite, bool)
+        encoded = self.layer_files(self.apply())
+        files = {layer_path(prefix, end): data for end, data in encoded.items()}
+        origin = Origin.of(self.photo.path, "layers")
+        inputs = [path for path in (self.photo.path, self.mask_file) if path]
+        outputs = layer_outputs(files, origin, inputs, overwrite, "overwrite=True")
+        for output in outputs:
+            output.check()
+        for output in outputs:
+            output.write(files[output.path])
+        return list(files)
 
 
 def check_numbers(numbers: Iterable[int], found: int) -> list[int]:
-    numbers = sorted(set(numbers))
+    numbers = list(face_numbers(numbers))
     for number in numbers:
         if not 1 <= number <= found:
             raise NoFaceError(f"there is no face {number}: found {found}")

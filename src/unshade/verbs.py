@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict, Unpack, overload
 
@@ -9,9 +10,14 @@ import numpy as np
 from PIL import Image
 
 from unshade.api import Source, estimate
-from unshade.errors import OptionError, UnshadeError
-from unshade.options import Box, MethodName, Options, Preset, Task
-from unshade.photo import result_path, write
+from unshade.errors import OptionError
+from unshade.files import as_path, fingerprint
+from unshade.options import Box, MethodName, Options, Preset, Task, check_type
+from unshade.outputs import Origin, Output, check_not_inputs
+from unshade.photo import PhotoError, read_mask, result_path
+from unshade.photo.naming import check_format
+from unshade.photo.writing import encode_for
+from unshade.provenance import recipe
 
 PathLike = str | os.PathLike[str]
 
@@ -72,22 +78,36 @@ class Verb:
         An array is H x W, or H x W x 1 to 4 in RGB order: uint8, uint16, or float in 0..1. A
         path's result is written to `output`, or to NAME-unshaded.EXT beside it.
         """
+        if unknown := sorted(set(options) - Keywords.__optional_keys__):
+            known = ", ".join(["mask", "overwrite", *Keywords.__annotations__])
+            raise OptionError(f"there is no keyword '{unknown[0]}'; choose from {known}")
         settings = Options(self.task, **options)
+        check_type("overwrite", overwrite, bool)
         if isinstance(source, np.ndarray | Image.Image):
             if output is not None:
                 raise OptionError("output goes with a path; images and arrays are returned")
             result = estimate(source, settings, mask=mask).apply()
             return result.to_array() if isinstance(source, np.ndarray) else result.to_pil()
-        target = Path(output) if output else result_path(Path(source))
-        found = estimate(source, settings, mask=mask)
-        if target.exists() and target.samefile(source):
-            raise UnshadeError(f"{target} is the input, which is never overwritten")
-        if target.exists() and not overwrite:
-            raise UnshadeError(f"{target} exists; pass overwrite=True to replace it")
-        written = write(found.apply(), target)
-        for note in written.notes:
-            warnings.warn(f"{written.path}: {note}", stacklevel=2)
-        return written.path
+        path = as_path(source, "a picture that is no image or array")
+        if not path.name:
+            raise PhotoError(f"cannot open {path}: it is a folder")
+        target = result_path(path) if output is None else as_path(output, "output")
+        format = check_format(target.suffix) if target.suffix != path.suffix else None
+        within = None if mask is None else read_mask(mask)
+        file = Output(
+            target,
+            inputs=[path, *([Path(mask)] if isinstance(mask, str | os.PathLike) else [])],
+            replaces="any file" if overwrite else "nothing",
+            remedy="pass overwrite=True to replace it",
+        )
+        check_not_inputs([target], filter(None, (settings.model, settings.prior)))
+        file.check()
+        origin = Origin.of(path, fingerprint(recipe(settings, within), format))
+        encoded = encode_for(estimate(path, settings, mask=within).apply(), target)
+        replace(file, origin=origin).write(encoded.data)
+        for note in encoded.notes:
+            warnings.warn(f"{target}: {note}", stacklevel=2)
+        return target
 
 
 portrait = Verb("portrait")

@@ -11,7 +11,7 @@ from unshade.errors import MissingExtraError
 
 
 def files(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*.*")}
+    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("[!.]*.*")}
 
 
 def busy_worker(command):

@@ -43,8 +43,7 @@ def corrected(file, options, mask=None):
     with tempfile.TemporaryDirectory() as folder:
         job = Job(Path(folder, f"in{file[0]}"), Path(folder, f"out{file[0]}"))
         job.source.write_bytes(file[1])
-        correct(job, Settings(options, mask))
-        return job.target.read_bytes()
+        return correct(job, Settings(options, mask)).result
 
 
 @seeded

@@ -61,15 +61,6 @@ def test_wrong_usage_exits_with_2(photos, start, arguments):
     assert [path.read_bytes() for path in Path("in").iterdir()] == [before]
 
 
-def test_a_result_is_kept_unless_overwriting(photos, run):
-    photos(["a.png"])
-    assert [outcome.status for outcome in run(None)] == ["done"]
-    Path("in/a-unshaded.png").write_bytes(b"mine")
-    assert [outcome.status for outcome in run(None)] == ["kept"]
-    assert Path("in/a-unshaded.png").read_bytes() == b"mine"
-    assert [outcome.status for outcome in run(None, overwrite=True)] == ["done"]
-
-
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_batch_leaves_whole_files_and_a_rerun_continues(photos, start, run, stop):
     photos([f"{index}.bmp" for index in range(60)], side=400)
@@ -78,7 +69,8 @@ def test_a_stopped_batch_leaves_whole_files_and_a_rerun_continues(photos, start,
     process.send_signal(stop)
     assert "Traceback" not in process.communicate()[1]
 
-    finished = list(Path("out").glob("*.bmp" if stop == signal.SIGKILL else "*"))
+    finished = list(Path("out").glob("*.bmp"))
+    assert stop == signal.SIGKILL or not list(Path("out").glob("*.part"))
     assert 0 < len(finished) < 60
     assert all(read(path).pixels.shape == (400, 400, 3) for path in finished)
     assert process.returncode == (-stop if stop == signal.SIGKILL else 130)

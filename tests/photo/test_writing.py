@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from unshade.errors import OutputError
 from unshade.evaluation.metrics import psnr
 from unshade.photo import FORMATS, Photo, PhotoError, encode, read, result_path, write
 from unshade.photo.metadata import Metadata
@@ -108,11 +109,10 @@ def test_a_misnamed_file_keeps_its_true_format(picture, saved, tmp_path):
 
 
 def test_a_full_disk_leaves_nothing(picture, tmp_path, monkeypatch):
-    def fill(path, data):
-        path.touch()
+    def fill(access, partial):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("pathlib.Path.write_bytes", fill)
-    with pytest.raises(PhotoError, match=r"a\.png: No space"):
+    monkeypatch.setattr("unshade.files.Access.restrict", fill)
+    with pytest.raises(OutputError, match=r"a\.png: No space"):
         write(Photo.from_array(picture), tmp_path / "a.png")
     assert not list(tmp_path.iterdir())

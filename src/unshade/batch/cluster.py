@@ -2,51 +2,55 @@
 
 import logging
 import os
+import signal
 import site
 import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from urllib.parse import urlsplit
 
 from unshade import api, models
-from unshade.batch.jobs import Job, Outcome, Settings, correct
-from unshade.batch.running import Worker, describe
+from unshade.batch.jobs import (
+    Corrected,
+    Job,
+    Outcome,
+    Settings,
+    Worker,
+    check_networks,
+    correct,
+    describe,
+)
 from unshade.errors import UnshadeError, needs_extra
-from unshade.options import Options
-from unshade.photo.writing import store
+from unshade.files import real
 
 _RETRIES = 3  # after a worker or its machine dies
 _MOST_IN_FLIGHT = 256
 
 
 @contextmanager
-def connect(address: str, options: Options) -> Iterator[tuple[Worker, int]]:
+def connect(address: str, settings: Settings) -> Iterator[tuple[Worker, int]]:
     """A worker that sends its job to the cluster, and how many jobs to have there at once."""
+    options = settings.options
     if address == "local":
         api.load(options)  # fetches models while pip can still find the user's settings
     with joined(address) as ray:
         resource = "GPU" if options.device.startswith("cuda") else "CPU"
         if not (slots := int(ray.cluster_resources().get(resource, 0))):
             raise UnshadeError(f"the Ray cluster at {address} has no {resource}")
-        remote = ray.remote(num_gpus=int(resource == "GPU"), max_retries=_RETRIES)
-        if problem := ray.get(remote(_check).remote(options)):
+        # Without max_calls=0, Ray ends a GPU worker after each task, and its model with it.
+        remote = ray.remote(num_gpus=int(resource == "GPU"), max_calls=0, max_retries=_RETRIES)
+        if problem := ray.get(remote(_check).remote(settings)):
             raise UnshadeError(f"on the Ray cluster: {problem}")
         task = remote(_correct)
 
-        def worker(job: Job, settings: Settings, progress: api.Progress) -> Outcome:
+        def worker(job: Job, settings: Settings, progress: api.Progress) -> Corrected:
             pending = task.remote(job, job.source.read_bytes(), settings)
             while not ray.wait([pending], timeout=0.2)[0]:
                 progress("on the cluster", 0)  # raises when the batch is stopped
-            outcome, result, layers = ray.get(pending)
-            for path, data in layers.items():
-                store(data, path)
-            if outcome.status != "failed":
-                store(result, job.target)
-            return outcome
+            return ray.get(pending)
 
         yield worker, min(2 * slots, _MOST_IN_FLIGHT)
 
@@ -61,9 +65,11 @@ def joined(address: str) -> Iterator[ModuleType]:
             if (url := urlsplit("//" + address.removeprefix("ray://"))).port:
                 # Ray itself would go on trying a wrong address for many minutes.
                 socket.create_connection((url.hostname, url.port), timeout=10).close()
+            on_sigterm = signal.getsignal(signal.SIGTERM)
             ray.init(
                 address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False
             )
+            signal.signal(signal.SIGTERM, on_sigterm)  # Ray puts its own handler in our place
         except (OSError, ValueError, RuntimeError) as error:
             raise UnshadeError(f"cannot join the Ray cluster at {address}: {error}") from error
         try:
@@ -83,7 +89,7 @@ def _private_environment() -> Iterator[None]:
         # where it is running, even with usage reports off.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
         os.environ.update(
-            UNSHADE_MODELS=str(models.folder().resolve()),
+            UNSHADE_MODELS=str(real(models.folder())),
             PYTHONUSERBASE=site.getuserbase(),
             HOME=home,
             USERPROFILE=home,
@@ -97,28 +103,18 @@ def _private_environment() -> Iterator[None]:
             os.environ.update(before)
 
 
-def _check(options: Options) -> str | None:
+def _check(settings: Settings) -> str | None:
     try:
-        api.load(options)
+        api.load(settings.options)
+        check_networks(settings)
     except UnshadeError as error:
         return str(error)
     return None
 
 
-def _correct(job: Job, data: bytes, settings: Settings) -> tuple[Outcome, bytes, dict[Path, bytes]]:
-    """On a worker: the outcome, the result, and the layers by path on the driver."""
-    with tempfile.TemporaryDirectory(prefix="unshade-") as scratch:
-        source, target = (
-            Path(scratch, f"in{job.source.suffix}"),
-            Path(scratch, f"out{job.target.suffix}"),
-        )
-        layers = Path(scratch, "layers")
-        source.write_bytes(data)
-        local = Job(source, target, job.format, job.layers and layers / job.layers.name)
-        try:
-            outcome = replace(correct(local, settings), job=job)
-        except Exception as error:
-            return Outcome(job, "failed", describe(error)), b"", {}
-        folder = job.layers.parent if job.layers else Path()
-        saved = {folder / path.name: path.read_bytes() for path in layers.glob("*")}
-        return outcome, target.read_bytes(), saved
+def _correct(job: Job, data: bytes, settings: Settings) -> Corrected:
+    """On a worker, which writes nothing."""
+    try:
+        return correct(job, settings, data=data)
+    except Exception as error:
+        return Corrected(Outcome(job, "failed", describe(error)))

@@ -1,16 +1,18 @@
 """Which files are inputs, and where their results go, so that none replaces another."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from unshade.batch.jobs import Job
-from unshade.errors import OptionError, needs_extra
-from unshade.photo import PhotoError, find_photos, is_result, result_path, result_suffix
-from unshade.photo.formats import by_name, by_suffix
-from unshade.photo.naming import check_not_inputs
+from unshade.errors import OptionError
+from unshade.files import as_path, place, real
+from unshade.layers import layer_path, prefixes_of
+from unshade.outputs import check_apart, check_not_inputs, proofs
+from unshade.photo import find_photos, is_result, result_path, result_suffix
+from unshade.photo.formats import by_suffix
+from unshade.photo.naming import check_format
 
 
 def plan(
@@ -27,9 +29,14 @@ def plan(
     `output` is a file if it has a photo's suffix, and otherwise a folder; a final slash makes it
     a folder whatever its name. Without it, results go beside their inputs.
     """
+    inputs = [as_path(path, "an input") for path in inputs]
+    layers = layers and as_path(layers, "the layers' folder")
     file, folder = _file_or_folder(output, inputs)
     format = _format(format, file)
-    names, problems = _gather(inputs, [place for place in (folder, layers) if place], mask)
+    names, problems = _gather(inputs, [path for path in (folder, layers) if path], mask)
+    if layers:  # a search of the layers' own folder also finds those of an earlier run
+        named = set(inputs)
+        names = {s: name for s, name in names.items() if s in named or not _is_our_layer(s)}
     if file:
         targets = dict.fromkeys(names, file)
     elif folder:
@@ -45,8 +52,9 @@ def plan(
     prefixes = _layer_prefixes(names, layers) if layers else {}
     jobs = [Job(source, targets[source], format, prefixes.get(source)) for source in names]
     protected = [*names, *([mask] if mask else []), *(inputs if overwrite else [])]
-    _check_layers(prefixes.values(), protected)
     check_not_inputs(targets.values(), protected)
+    _check_layers(prefixes.values(), protected, targets.values())
+    check_apart([*targets.values(), *(layer_path(prefix, "mask") for prefix in prefixes.values())])
     return [Job(path, path, problem=problem) for path, problem in problems.items()] + jobs
 
 
@@ -55,7 +63,7 @@ def _file_or_folder(
 ) -> tuple[Path | None, Path | None]:
     if output is None:
         return None, None
-    path = Path(output)
+    path = as_path(output, "the output")
     single = len(inputs) == 1 and not inputs[0].is_dir()
     named_as_file = by_suffix(path.suffix) or (single and path.suffix) or path.is_file()
     if path.is_dir() or str(output).endswith(("/", os.sep)) or not named_as_file:
@@ -67,18 +75,10 @@ def _file_or_folder(
 
 def _format(asked: str | None, file: Path | None) -> str | None:
     """The format that the user asked for, by name or by the output file's suffix."""
-    try:
-        formats = [by_name(name) for name in (asked, file and file.suffix) if name]
-    except PhotoError as error:
-        raise OptionError(str(error)) from error
-    if not formats:
-        return None
-    if formats[0] is not formats[-1]:
+    formats = [check_format(name) for name in (asked, file and file.suffix) if name]
+    if len(set(formats)) > 1:
         raise OptionError(f"the format {asked} does not go with the name {file}")
-    if not formats[0].writable:
-        with needs_extra("heic", "Writing HEIC"):
-            import pillow_heif  # noqa: F401
-    return formats[0].name
+    return formats[0] if formats else None
 
 
 def _gather(
@@ -91,21 +91,26 @@ def _gather(
     def unreadable(error: OSError) -> None:
         problems[Path(error.filename)] = f"cannot open the folder: {error.strerror}"
 
-    for place in inputs:
-        if not place.is_dir():
-            found.setdefault(place.parent.resolve() / place.name, (place, Path(place.name)))
+    for given in inputs:
+        if not given.is_dir():
+            found.setdefault(place(given), (given, Path(given.name)))
             continue
-        photos = find_photos(place, skip={path.resolve() for path in outputs}, on_error=unreadable)
+        photos = find_photos(given, skip=set(map(real, outputs)), on_error=unreadable)
         photos = [p for p in photos if not is_result(p) and not (mask and _same(p, mask))]
         if not photos:
-            problems.setdefault(place, "the folder holds no photos")
+            problems.setdefault(given, "the folder holds no photos")
         for path in photos:
-            found.setdefault(path.parent.resolve() / path.name, (path, path.relative_to(place)))
+            found.setdefault(place(path), (path, path.relative_to(given)))
     return dict(found.values()), problems
 
 
 def _same(a: Path, b: Path) -> bool:
-    return a.name == b.name and a.resolve() == b.resolve()
+    return a.name == b.name and real(a) == real(b)
+
+
+def _is_our_layer(path: Path) -> bool:
+    """Only layers are written in sets of more than one file."""
+    return bool(prefixes_of(path)) and any(entry.count > 1 for entry in proofs(path))
 
 
 def _is_result_of(path: Path, stems: set[Path]) -> bool:
@@ -117,7 +122,7 @@ def _apart(names: dict[Path, Path]) -> dict[Path, Path]:
     """Where photos from different folders share a name, all keep the folders that they are in."""
     if len(set(names.values())) == len(names):
         return names
-    whole = {source: source.parent.resolve() / source.name for source in names}
+    whole = {source: place(source) for source in names}
     root = os.path.commonpath(list(whole.values()))
     return {source: path.relative_to(root) for source, path in whole.items()}
 
@@ -153,9 +158,16 @@ def _layer_prefixes(names: dict[Path, Path], folder: Path) -> dict[Path, Path]:
     }
 
 
-def _check_layers(prefixes: Iterable[Path], inputs: Iterable[Path]) -> None:
-    resolved = {prefix.resolve() for prefix in prefixes}
-    for path in inputs if resolved else ():
-        layer = re.fullmatch(r"(.+?)-(mask|(face|part)\d+-.+)\.png", path.name)
-        if layer and path.resolve().with_name(layer[1]) in resolved:
-            raise OptionError(f"a layer would replace the input {path}; choose another folder")
+def _check_layers(
+    prefixes: Iterable[Path], inputs: Iterable[Path], results: Iterable[Path]
+) -> None:
+    """Layers are named after the faces that are found, so any name that one could get counts."""
+    if not (taken := set(map(place, prefixes))):
+        return
+    for kind, paths, resolve in (("input", inputs, real), ("result", results, place)):
+        for path in paths:
+            if taken.intersection(prefixes_of(resolve(path))):
+                raise OptionError(f"a layer would replace the {kind} {path}; choose another folder")
+    for mask in (layer_path(prefix, "mask") for prefix in taken):
+        if len(taken.intersection(prefixes_of(mask))) > 1:
+            raise OptionError(f"two photos could have the layer {mask}; rename one")

@@ -11,12 +11,14 @@ from typing import Any
 import typer
 
 from unshade import batch
+from unshade.batch.report import KEYS
+from unshade.cli.reports import report_output
 from unshade.cli.terminal import bars, say
 from unshade.errors import OptionError
+from unshade.layers import layer_path
 from unshade.options import Box, Options, Task
+from unshade.outputs import check_not_inputs
 from unshade.photo import read_mask
-from unshade.photo.naming import check_not_inputs
-from unshade.photo.writing import store
 
 
 def correct(
@@ -36,12 +38,16 @@ def correct(
 ) -> None:
     options = Options(task, faces=tuple(face or ()), box=_box(box), **rest)
     jobs = batch.plan(inputs, output, format=format, layers=layers, mask=mask, overwrite=overwrite)
+    networks = [path for path in (options.model, options.prior) if path]
+    todo = [job for job in jobs if not job.problem]
+    check_not_inputs((job.target for job in todo), networks)
+    report_file = None
     if report:
-        used = [mask, options.model, options.prior, *(job.source for job in jobs)]
-        check_not_inputs([report], [path for path in used if path])
-        if report.resolve() in {job.target.resolve() for job in jobs}:
-            raise OptionError(f"{report} cannot be both a result and the report")
-    settings = batch.Settings(options, read_mask(mask) if mask else None, overwrite)
+        read = [*networks, *filter(None, [mask]), *(job.source for job in todo)]
+        written = [job.target for job in todo]
+        written += [layer_path(job.layers, "mask") for job in todo if job.layers]
+        report_file = report_output(report, KEYS, read, written)
+    settings = batch.Settings(options, read_mask(mask) if mask else None, overwrite, mask)
 
     outcomes: list[batch.Outcome] = []
     try:
@@ -50,8 +56,8 @@ def correct(
         say(f"Stopped after {len(outcomes)} of {len(jobs)}. Run it again to go on.", error=True)
         raise typer.Exit(130) from None
     finally:
-        if report and outcomes:
-            store(batch.to_json(outcomes, options).encode(), report)
+        if report_file and outcomes:
+            report_file.write(batch.to_json(outcomes, options).encode())
     counts = Counter(outcome.status for outcome in outcomes)
     if len(jobs) > 1:
         say(f"{len(jobs)} photos: " + ", ".join(f"{n} {status}" for status, n in counts.items()))
@@ -88,7 +94,7 @@ def _tell(outcome: batch.Outcome, suffix: str) -> None:
     if outcome.status == "failed":
         say(f"Failed: {source}: {outcome.error}", error=True)
     elif outcome.status == "kept":
-        say(f"{target} already exists and is kept; --overwrite replaces it")
+        say(f"{target} is kept: it was made from {source} with these options")
     else:
         say(f"{source} -> {target}{' (unchanged)' * (outcome.status == 'unchanged')}{suffix}")
     for note in outcome.notes:

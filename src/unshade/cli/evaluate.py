@@ -36,17 +36,22 @@ def evaluate(
 ) -> None:
     """Score results against their truth: PSNR, SSIM, LPIPS and Lab error at 256x256."""
     from unshade import evaluation
+    from unshade.cli.reports import check_option, report_output
     from unshade.evaluation.pairing import pictures
-    from unshade.photo import SUFFIXES, Photo, write
-    from unshade.photo.naming import check_not_inputs
-    from unshade.photo.writing import store
+    from unshade.evaluation.report import KEYS
+    from unshade.outputs import Origin, Output
+    from unshade.photo import SUFFIXES, Photo, encode
+    from unshade.photo.naming import check_format
 
-    if sheet and sheet.suffix.lower() not in SUFFIXES:
-        raise OptionError(f"the sheet needs a picture's suffix, such as .png or .jpg: {sheet}")
     places = filter(None, (results, truth, inputs, masks))
-    check_not_inputs(
-        filter(None, (report, sheet)), [p for at in places for p in pictures(at).values()]
-    )
+    read = [path for place in places for path in pictures(place).values()]
+    report_file = report and report_output(report, KEYS, read, filter(None, [sheet]))
+    sheet_file = sheet and Output(sheet, Origin("evaluate"), read)
+    if sheet_file:
+        if sheet_file.path.suffix.lower() not in SUFFIXES:
+            raise OptionError(f"the sheet needs a picture's suffix, such as .png or .jpg: {sheet}")
+        check_format(sheet_file.path.suffix)
+        check_option(sheet_file)
 
     with bars() as shown:
         scores = evaluation.evaluate(
@@ -67,10 +72,10 @@ def evaluate(
         say(f"Note: {note}", error=True)
     for name, cause in scores.failed.items():
         say(f"Failed: {name}: {cause}", error=True)
-    if report:
-        store(scores.to_json().encode(), report)
-    if sheet and scores.pictures:
-        write(Photo.from_pil(scores.sheet()), sheet)
+    if report_file:
+        report_file.write(scores.to_json().encode())
+    if sheet_file and scores.pictures:
+        sheet_file.write(encode(Photo.from_pil(scores.sheet()), sheet_file.path.suffix).data)
     if scores.failed:
         raise typer.Exit(1)
 

@@ -52,7 +52,8 @@ Format = Annotated[
     ),
 ]
 Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace existing results.", rich_help_panel=_RESULTS)
+    bool,
+    Option("--overwrite", help="Replace any file at a result's name.", rich_help_panel=_RESULTS),
 ]
 Layers = Annotated[
     Path | None,

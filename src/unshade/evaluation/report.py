@@ -14,6 +14,16 @@ from unshade.photo.pixels import unit
 from unshade.sheets import sheet
 
 FORMAT = 1
+KEYS = (
+    "format",
+    "count",
+    "means",
+    "pictures",
+    "failed",
+    "without_result",
+    "without_truth",
+    "notes",
+)
 SHEET_ROWS = 100
 
 # By row ("input", "result"), then region ("all", "shadow", "lit"), then measure.

@@ -2,13 +2,31 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
-from unshade.errors import OptionError
-from unshade.photo.formats import RAW_SUFFIXES, SUFFIXES, by_name, by_suffix
+from unshade.errors import OptionError, needs_extra
+from unshade.files import real
+from unshade.photo.formats import RAW_SUFFIXES, SUFFIXES, PhotoError, by_name, by_suffix
 
 _MARK = "-unshaded"
+# Where Synology, QNAP, Windows and macOS keep thumbnails, deleted files and snapshots.
+_SYSTEM_FOLDERS = frozenset(
+    {"@eadir", "#recycle", "#snapshot", "@__thumb", "@recycle", "@recently-snapshot"}
+    | {"$recycle.bin", "system volume information", "__macosx"}
+)
+
+
+def check_format(name: str) -> str:
+    """The format with this name or suffix, if it can be written here."""
+    try:
+        format = by_name(name)
+    except PhotoError as error:
+        raise OptionError(str(error)) from error
+    if not format.writable:
+        with needs_extra("heic", "Writing HEIC"):
+            import pillow_heif  # noqa: F401
+    return format.name
 
 
 def result_suffix(path: Path, format: str | None = None) -> str:
@@ -40,29 +58,20 @@ def find_photos(
     skip: Collection[Path] = (),
     on_error: Callable[[OSError], None] | None = None,
 ) -> list[Path]:
-    """The files below `folder` that are named like photos, sorted. Hidden ones are passed over.
+    """The files below `folder` that are named like photos, sorted.
 
-    RAW counts, so that it is refused aloud. `skip` holds resolved folders to stay out of.
+    Hidden ones and the systems' own folders are passed over. RAW counts, so that it is refused
+    aloud. `skip` holds resolved folders to stay out of.
     """
     found = []
     for parent, folders, names in os.walk(folder, onerror=on_error):
-        folders[:] = [f for f in folders if f[0] != "." and Path(parent, f).resolve() not in skip]
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] != "."
+            and name.lower() not in _SYSTEM_FOLDERS
+            and real(Path(parent, name)) not in skip
+        ]
         found += [Path(parent, name) for name in names if name[0] != "."]
     suffixes = SUFFIXES | RAW_SUFFIXES
     return sorted(path for path in found if path.suffix.lower() in suffixes)
-
-
-def check_not_inputs(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Refuse to write over an input, under whatever name or link."""
-
-    def identity(path: Path) -> tuple[int, int] | None:
-        try:
-            status = path.stat()
-        except OSError:
-            return None
-        return status.st_dev, status.st_ino
-
-    taken = set(map(identity, inputs)) - {None}
-    for target in targets:
-        if identity(target) in taken:
-            raise OptionError(f"{target} is an input, and inputs are never overwritten")

@@ -1,6 +1,7 @@
 """A photo in memory, and its conversion from and to arrays and Pillow images."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,7 @@ class Photo:
     losses: tuple[str, ...] = ()  # what the source held that a changed photo will not
     source: Source | None = field(default=None, repr=False)
     given: np.ndarray | Image.Image | None = field(default=None, repr=False)  # a caller's original
+    path: Path | None = field(default=None, repr=False)  # of the file that it was read from
 
     def with_pixels(self, pixels: np.ndarray) -> Self:
         """This photo with other pixels of the same shape and dtype."""

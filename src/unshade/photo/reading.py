@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from unshade.errors import UnshadeError
+from unshade.files import as_path
 from unshade.photo.formats import RAW_MESSAGE, RAW_SUFFIXES, PhotoError, by_content
 from unshade.photo.photo import Photo, Source
 from unshade.photo.pillow_limit import without_pillow_limit
@@ -26,9 +27,11 @@ def read(source: str | PathLike[str] | bytes, *, name: str = "") -> Photo:
     """
     if isinstance(source, bytes):
         return _read(io.BytesIO(source), Path(name).suffix)
+    path = as_path(source, "a picture that is no image or array")
     try:
-        with Path(source).open("rb") as file:
-            return _read(file if file.seekable() else io.BytesIO(file.read()), Path(source).suffix)
+        with path.open("rb") as file:
+            photo = _read(file if file.seekable() else io.BytesIO(file.read()), path.suffix)
+        return replace(photo, path=path.absolute())
     except OSError as error:
         raise PhotoError(f"cannot open {source}: {error.strerror}") from error
 

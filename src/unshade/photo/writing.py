@@ -8,7 +8,9 @@ import cv2
 import numpy as np
 
 from unshade.errors import UnshadeError
-from unshade.files import atomic
+from unshade.files import as_path
+from unshade.options import check_type
+from unshade.outputs import Origin, Output
 from unshade.photo import colour
 from unshade.photo.formats import FORMATS, Format, PhotoError, by_name, by_suffix
 from unshade.photo.photo import Photo
@@ -57,29 +59,42 @@ def encode(photo: Photo, format: str | None = None) -> Encoded:
     return Encoded(data, suffix, target.media_type, tuple(notes))
 
 
-def write(photo: Photo, path: str | PathLike[str], *, format: str | None = None) -> Written:
-    """Store the photo whole or not at all, in `format` or else the one that the suffix names.
+def encode_for(photo: Photo, path: Path, format: str | None = None) -> Encoded:
+    """The photo as a file called `path`: in `format`, or else the one that the suffix names.
 
     Under the suffix that its source had, a photo keeps its true format even if that was misnamed.
     """
-    path = Path(path)
     source, notes = photo.source, []
     if not format and source and source.suffix == path.suffix and source.format.writable:
         format = source.format.name
         if by_suffix(path.suffix) is not source.format:
             notes.append(f"the input is {format.upper()} despite its name, and so is the result")
     encoded = encode(photo, by_name(format or path.suffix).name)
-    store(encoded.data, path)
-    return Written(path, (*notes, *encoded.notes))
+    return replace(encoded, notes=(*notes, *encoded.notes))
 
 
-def store(data: bytes, path: Path) -> None:
-    """Write the bytes whole or not at all."""
-    try:
-        with atomic(path) as partial:
-            partial.write_bytes(data)
-    except OSError as error:
-        raise PhotoError(f"cannot write {path}: {error.strerror}") from error
+def write(
+    photo: Photo, path: str | PathLike[str], *, format: str | None = None, overwrite: bool = False
+) -> Written:
+    """Store the photo whole or not at all, in `format` or else the one that the suffix names.
+
+    It replaces what this function wrote from the same photo, and with `overwrite` any other file
+    but the photo's own.
+    """
+    check_type("photo", photo, Photo)
+    check_type("format", format or "", str)
+    check_type("overwrite", overwrite, bool)
+    output = Output(
+        as_path(path, "the path"),
+        Origin.of(photo.path, "write"),
+        [photo.path] if photo.path else [],
+        "any file" if overwrite else "same job",
+        "pass overwrite=True to replace it",
+    )
+    output.check()
+    encoded = encode_for(photo, output.path, format)
+    output.write(encoded.data)
+    return Written(output.path, encoded.notes)
 
 
 def _fit(photo: Photo, target: Format, notes: list[str]) -> Photo:

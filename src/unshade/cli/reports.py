@@ -1,0 +1,30 @@
+"""Where `--report` may write."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from unshade.errors import OptionError, OutputError
+from unshade.files import as_path
+from unshade.outputs import Output, check_apart, check_not_inputs
+from unshade.photo.formats import RAW_SUFFIXES, SUFFIXES
+
+
+def report_output(
+    path: Path, keys: Collection[str], inputs: Iterable[Path], outputs: Iterable[Path]
+) -> Output:
+    """The report's file, checked against the command's other files. Its JSON has these `keys`."""
+    report = Output(as_path(path, "the report"), report_keys=keys)
+    check_not_inputs([path], inputs)
+    if path.suffix.lower() in SUFFIXES | RAW_SUFFIXES:
+        raise OptionError(f"--report takes the name of a JSON file, and {path} is a photo's name")
+    check_apart([path, *outputs])
+    check_option(report)
+    return report
+
+
+def check_option(output: Output) -> None:
+    """An option that names a file that may not be written is wrong usage."""
+    try:
+        output.check()
+    except OutputError as error:
+        raise OptionError(str(error)) from error
