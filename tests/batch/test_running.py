@@ -66,7 +66,8 @@ def test_a_stopped_batch_leaves_whole_files_and_a_rerun_continues(photos, start,
     photos([f"{index}.bmp" for index in range(60)], side=400)
     process = start("in", "-o", "out")
     process.stdout.readline()
-    process.send_signal(stop)
+    for _ in range(3):
+        process.send_signal(stop)
     assert "Traceback" not in process.communicate()[1]
 
     finished = list(Path("out").glob("*.bmp"))

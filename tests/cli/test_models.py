@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from unshade import models
-from unshade.cli import app
+from unshade.cli.commands import app
 
 
 class Local:

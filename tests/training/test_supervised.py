@@ -7,7 +7,7 @@ import torch
 from typer.testing import CliRunner
 
 import unshade
-from unshade.cli import app
+from unshade.cli.commands import app
 from unshade.errors import ModelError, UnshadeError
 from unshade.network_file import shipped
 from unshade.training import checkpoint, supervised

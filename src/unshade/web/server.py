@@ -2,6 +2,7 @@
 
 import os
 import socket
+from types import FrameType
 
 import uvicorn
 from fastapi import FastAPI
@@ -36,6 +37,15 @@ class Server(uvicorn.Server):
             app, log_level="warning", access_log=False, proxy_headers=False, ws="none"
         )
         super().__init__(config)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """A second Ctrl-C ends the process, which holds nothing that is not in memory.
+
+        Uvicorn's own forced exit would print a traceback for each task that it cancels.
+        """
+        if self.should_exit:
+            os._exit(130)
+        super().handle_exit(sig, frame)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Stop slow work first, or Ctrl-C would wait for it."""
