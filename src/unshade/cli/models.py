@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from unshade.cli.terminal import say
 from unshade.errors import ModelError, OptionError, UnshadeError
+from unshade.files import as_path
 
 
 def models(
@@ -35,7 +36,7 @@ def models(
         if name not in store.MODELS:
             raise OptionError(f"there is no model '{name}'; choose from {', '.join(store.MODELS)}")
     if folder:
-        os.environ["UNSHADE_MODELS"] = str(folder)
+        os.environ["UNSHADE_MODELS"] = str(as_path(folder, "the folder"))
     failures = []
     for name in names if fetch else ():
         try:
