@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from unshade.cli import app
+from unshade.cli.commands import app
 from unshade.errors import OptionError, UnshadeError
 from unshade.evaluation import evaluate, metrics
 
@@ -81,3 +81,38 @@ def test_an_unclear_match_is_refused(tmp_path):
 def test_the_sheet_never_replaces_a_picture():
     with pytest.raises(OptionError, match="never overwritten"):
         run("results truth --sheet truth/a.png")
+
+
+@pytest.mark.parametrize("option", ["--report", "--sheet"])
+@pytest.mark.parametrize("name", ["mine.png", "mine.json"])
+def test_no_other_file_is_replaced_and_nothing_is_scored(tmp_path, monkeypatch, option, name):
+    monkeypatch.delattr("unshade.evaluation.evaluate")
+    (tmp_path / name).write_text('{"format": 1}')
+    with pytest.raises(OptionError, match=name):
+        run(f"results truth {option} {name}")
+    assert (tmp_path / name).read_text() == '{"format": 1}'
+
+
+def test_an_earlier_report_and_sheet_are_replaced_and_the_sheet_stays_private(tmp_path):
+    run("results truth --no-lpips --report r.json --sheet s.png")
+    (tmp_path / "results/sub/b.bmp").unlink()
+    (tmp_path / "truth/a.png").chmod(0o600)
+    run("results truth --no-lpips --report r.json --sheet s.png")
+    assert json.loads((tmp_path / "r.json").read_text())["count"] == 1
+    assert Image.open("s.png").height < 2 * 256
+    assert (tmp_path / "s.png").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("mark", ["_free", "_no_shadow"])
+def test_srds_names_for_the_truth_pair_up(tmp_path, mark):
+    before = evaluate("results", "truth", "inputs", "masks", lpips=False)
+    for path in list(tmp_path.glob("truth/**/*.png")):
+        path.rename(path.with_stem(path.stem + mark))
+    after = evaluate("results", "truth", "inputs", "masks", lpips=False)
+    assert (len(after.pictures), after.without_truth, after.failed) == (2, [], {})
+    assert after.means() == before.means()
+
+
+def test_a_result_is_not_also_scored_against_a_truth_with_a_longer_name(tmp_path):
+    (tmp_path / "truth/a_free.png").write_bytes((tmp_path / "truth/a.png").read_bytes())
+    assert evaluate("results", "truth", lpips=False).without_result == ["a_free.png"]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from unshade.errors import UnshadeError
 from unshade.photo import find_photos, is_result, without_mark
+from unshade.photo.naming import without_clean_mark
 
 
 def pictures(place: Path) -> dict[Path, Path]:
@@ -19,12 +20,13 @@ def pictures(place: Path) -> dict[Path, Path]:
 def partners(names: list[Path], place: Path, *, results: bool = False) -> dict[Path, Path]:
     """For each of the truths' `names` that has one, its picture in `place`.
 
-    The suffix may differ. NAME-unshaded is preferred for `results`, and ignored otherwise.
+    The suffix may differ. NAME-unshaded is preferred for `results`, and ignored otherwise. A
+    truth called NAME_free or NAME_no_shadow also goes with NAME, unless that has its own truth.
     """
     found = pictures(place)
     if place.is_file() and len(names) == 1:
         return {names[0]: place}
-    taken = set(names)
+    taken, stems = set(names), {name.with_suffix("") for name in names}
     by_key: defaultdict[tuple[bool, Path], list[Path]] = defaultdict(list)
     for name, path in found.items():
         plain = without_mark(name)
@@ -35,7 +37,10 @@ def partners(names: list[Path], place: Path, *, results: bool = False) -> dict[P
     matched = {}
     for name in names:
         marks = (True, False) if results else (False,)
-        keys = [(mark, key) for mark in marks for key in (name, name.with_suffix(""))]
+        spellings = [name, name.with_suffix("")]
+        if (scene := without_clean_mark(name)).with_suffix("") not in stems:
+            spellings += [scene, scene.with_suffix("")]
+        keys = [(mark, key) for mark in marks for key in spellings]
         paths = next((by_key[key] for key in keys if key in by_key), [])
         if len(paths) > 1:
             raise UnshadeError(f"{paths[0]} and {paths[1]} both match {name}; remove one")

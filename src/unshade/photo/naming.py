@@ -48,6 +48,11 @@ def without_mark(path: Path) -> Path:
     return path.with_name(re.sub(rf"(?<=.){_MARK}(?=(\.\w+){{1,2}}$)", "", path.name))
 
 
+def without_clean_mark(path: Path) -> Path:
+    """NAME.EXT for NAME_free.EXT or NAME_no_shadow.EXT, as SRD names its clean pictures."""
+    return path.with_stem(re.sub(r"(?<=.)_(no_shadow|free)$", "", path.stem, flags=re.IGNORECASE))
+
+
 def is_result(path: Path) -> bool:
     return without_mark(path) != path
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from unshade.errors import UnshadeError
 from unshade.photo import find_photos
+from unshade.photo.naming import without_clean_mark
 
 
 class DataError(UnshadeError):
@@ -26,6 +27,10 @@ class Split:
     clean: Path
     masks: Path | None = None
     has_pairs: bool = True
+
+    def files(self) -> list[Path]:
+        folders = filter(None, (self.shadowed, self.clean, self.masks))
+        return [path for folder in folders for path in find_photos(folder)]
 
 
 # The shadow folder's name: patterns for the clean and the mask folder beside it, best first.
@@ -63,8 +68,7 @@ def pairs(split: Split) -> list[tuple[Path, ...]]:
     scenes: dict[str, list[list[Path]]] = defaultdict(lambda: [[] for _ in folders])
     for column, folder in enumerate(folders):
         for path in pictures(folder):
-            # SRD names the clean picture NAME_no_shadow or NAME_free.
-            name = re.sub(r"_(no_shadow|free)$", "", _inside(path.with_suffix(""), folder))
+            name = _inside(without_clean_mark(path).with_suffix(""), folder)
             scenes[name][column].append(path)
     problems = [
         f"{next(filter(None, files))[0]}: "
