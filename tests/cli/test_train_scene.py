@@ -1,8 +1,8 @@
 import pytest
 from typer.testing import CliRunner
 
-from unshade.cli import app
-from unshade.errors import OptionError
+from unshade.cli.commands import app
+from unshade.errors import OptionError, OutputError
 from unshade.training import checkpoint
 from unshade.training.cycle import trainer
 from unshade.training.cycle.layouts import DataError
@@ -28,7 +28,9 @@ def test_the_options_reach_the_run_and_a_rerun_goes_on(train, tmp_path, monkeypa
     weights = {f"gamma{n}": n for n in range(1, 6)} | {"beta1": 6, "beta2": 7, "identity": 0}
     options = " ".join(f"--{name} {value}" for name, value in weights.items())
     options += " --size 64 --batch 1 --masks median --no-augment --seed 3"
+    (tmp_path / "dark/a.jpg").chmod(0o600)
     train(f"{options} --steps 1")
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.glob("run/[!.]*")} == {0o600}
     assert "Resuming after step 1" in train(f"{options} --steps 2").output
     state = checkpoint.load(tmp_path / "run/checkpoint.pt", trainer.KIND)
     expected = {"weights": weights, "size": 64, "mask": "median", "augment": False, "seed": 3}
@@ -49,3 +51,12 @@ def test_a_missing_partner_stops_the_run_before_it_writes(train, tmp_path):
 def test_options_that_cannot_work_are_refused(train, options):
     with pytest.raises(OptionError):
         train(options)
+
+
+@pytest.mark.parametrize("name", ["history.json", "curves.png", "cycle.jpg", "adder.onnx"])
+def test_a_users_file_in_the_runs_folder_stops_the_run(train, tmp_path, name):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / name).write_bytes(b"mine")
+    with pytest.raises(OutputError, match=name):
+        train("--steps 1")
+    assert [path.read_bytes() for path in (tmp_path / "run").iterdir()] == [b"mine"]

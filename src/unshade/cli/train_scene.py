@@ -96,9 +96,10 @@ def scene(
     with needs_extra("train", "Training"):
         from unshade.training.cycle import trainer
         from unshade.training.export import load_corrector
-    network = None
+    network = start_file = None
     if start:
-        network, card = load_corrector(shipped("scene") if start == "shipped" else Path(start))
+        start_file = shipped("scene") if start == "shipped" else Path(start)
+        network, card = load_corrector(start_file)
         if card.tasks != ["scene"]:
             raise OptionError(f"{start} is not a model for scenes")
         settings = presets.fine_tuning(settings, size=card.size)
@@ -117,9 +118,10 @@ def scene(
         data_share=data_share,
     )
     accelerator = trainer.join(cpu=device == "cpu", precision=precision)
-    _train(
-        trainer.Run(output, settings, split, accelerator, validation=test, start=network), length
+    run = trainer.Run(
+        output, settings, split, accelerator, validation=test, start=network, start_file=start_file
     )
+    _train(run, length)
     accelerator.end_training()
 
 

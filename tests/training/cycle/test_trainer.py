@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 
 import unshade
-from unshade.errors import ModelError, OptionError
+from unshade.errors import ModelError, OptionError, OutputError
 from unshade.training import checkpoint
 from unshade.training.cycle.cast import Adder
 from unshade.training.cycle.layouts import Split
@@ -35,7 +35,7 @@ def test_a_broken_run_resumes_to_the_same_weights(scenes, small, accelerator, tm
 def test_another_run_is_never_taken_over(scenes, small, accelerator, tmp_path):
     settings = small(paired=True)
     (tmp_path / "remover.onnx").touch()
-    with pytest.raises(OptionError, match="overwritten"):
+    with pytest.raises(OutputError, match=r"remover\.onnx"):
         Run(tmp_path, settings, scenes, accelerator)
     (tmp_path / "remover.onnx").unlink()
     steps = Run(tmp_path, settings, scenes, accelerator).train(Length(minutes=1e-6))

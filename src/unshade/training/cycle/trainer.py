@@ -13,6 +13,7 @@ from accelerate import Accelerator
 from torch import Tensor
 
 from unshade.errors import OptionError, UnshadeError
+from unshade.run_folder import RunFolder
 from unshade.training import checkpoint
 from unshade.training.cycle.cast import ADDER
 from unshade.training.cycle.data import Data
@@ -40,7 +41,10 @@ def join(*, cpu: bool = False, precision: Precision | None = None) -> Accelerato
 
 
 class Run:
-    """Training in `folder`, which goes on from the checkpoint there if there is one."""
+    """Training in `folder`, which goes on from the checkpoint there if there is one.
+
+    `start_file` is where the `start` network was read from, which the run must not replace.
+    """
 
     def __init__(
         self,
@@ -51,15 +55,17 @@ class Run:
         *,
         validation: Split | None = None,
         start: Corrector | None = None,
+        start_file: Path | None = None,
     ) -> None:
         self.folder, self.settings, self.accelerator = folder, settings, accelerator
         self.checkpoint = folder / "checkpoint.pt"
         self.remover, self.adder = folder / "remover.onnx", folder / "adder.onnx"
-        if self.remover.exists() and not self.checkpoint.exists():
-            raise OptionError(f"{self.remover} would be overwritten; choose another folder")
+        names = [self.remover.name, self.adder.name, "history.json", "curves.png", "cycle.jpg"]
+        inputs = [*split.files(), *(validation.files() if validation else [])]
+        inputs += filter(None, [start_file])
+        self._files = RunFolder(folder, self.checkpoint.name, names, inputs)
         self.data = Data(split, settings)
         self.validate = validation and Validation(validation, settings.size, accelerator.device)
-        folder.mkdir(parents=True, exist_ok=True)
         self.identity = dataclasses.asdict(settings) | {
             "pictures": _fingerprint(self.data.stacks),
             "start": start and _fingerprint(start.parameters()),
@@ -94,15 +100,19 @@ class Run:
                 report = self._report(recent)
                 reported, recent = self.seconds, []
                 if main:
-                    save_cycle(self.folder / "cycle.jpg", batch, cycle)
+                    with self._files.writing() as scratch:
+                        save_cycle(scratch / "cycle.jpg", batch, cycle)
             yield Progress(self.step, done, report)
 
     def export(self) -> None:
         """Write the remover for `unshade scene --model`, and the adder for `Adder`."""
         if self.accelerator.is_main_process:
             size, adder = self.settings.size, self.scheme.generators.adder
-            export(self.scheme.averaged, self.remover, tasks=["scene"], size=size)
-            export(adder, self.adder, tasks=[ADDER], size=size)
+            with self._files.writing() as scratch:
+                export(
+                    self.scheme.averaged, scratch / self.remover.name, tasks=["scene"], size=size
+                )
+                export(adder, scratch / self.adder.name, tasks=[ADDER], size=size)
 
     def _report(self, recent: list[dict[str, Tensor]]) -> dict[str, float]:
         if not all(weight.isfinite().all() for weight in self.scheme.generators.parameters()):
@@ -116,10 +126,10 @@ class Run:
             row |= {name: float(sum(t[name] for t in recent)) / len(recent) for name in recent[0]}
             self.history.append(row)
             place = {"step": self.step, "seconds": self.seconds, "history": self.history}
-            checkpoint.save(
-                self.checkpoint, KIND, place | {"identity": self.identity, "scheme": state}
-            )
-            save_curves(self.folder, self.history)
+            stored = place | {"identity": self.identity, "scheme": state}
+            with self._files.writing() as scratch:
+                checkpoint.save(scratch / self.checkpoint.name, KIND, stored)
+                save_curves(scratch, self.history)
         return row
 
     def _resume(self, state: dict[str, Any]) -> None:
