@@ -1,13 +1,18 @@
+import shutil
 import socket
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
-from unshade.batch.cluster import joined
+from unshade.batch import Settings
+from unshade.batch.cluster import _check, connect, joined
 from unshade.errors import MissingExtraError
+from unshade.network_file import shipped
+from unshade.options import Options
 
 
 def files(folder):
@@ -27,6 +32,7 @@ def busy_worker(command):
 def test_ray_gives_the_same_results_though_a_worker_is_killed(photos, start):
     photos([f"{index % 2}/{index}.{('jpg', 'png')[index % 2]}" for index in range(12)], side=600)
     Path("in/empty.jpg").touch()
+    Path("in/0/0.jpg").chmod(0o600)
     start("in", "-o", "here/results", "--layers", "here/layers").communicate()
 
     command = start("in", "-o", "ray/results", "--layers", "ray/layers", "--ray", "local")
@@ -37,6 +43,9 @@ def test_ray_gives_the_same_results_though_a_worker_is_killed(photos, start):
     assert (command.returncode, failures) == (1, ["Failed: in/empty.jpg: the file is empty"])
     assert len(files("ray/results")) == 12
     assert files("ray") == files("here")
+    assert {path.stat().st_mode & 0o777 for path in Path("ray").glob("*/0/0*")} == {0o600}
+    again = start("in", "-o", "ray/results", "--layers", "ray/layers").communicate()[0]
+    assert "12 kept" in again
 
 
 def test_without_ray_the_extra_is_named(monkeypatch):
@@ -52,3 +61,16 @@ def test_an_address_where_nothing_listens_fails_at_once(photos, start):
         command = start("in", "--ray", f"127.0.0.1:{closed.getsockname()[1]}")
         assert "Connection refused" in command.communicate(timeout=60)[1]
     assert command.returncode == 1
+
+
+def test_a_gpu_worker_keeps_its_model_between_photos(model, monkeypatch):
+    ray = Mock(cluster_resources=lambda: {"GPU": 1}, get=lambda pending: None)
+    monkeypatch.setattr("unshade.batch.cluster.joined", lambda address: nullcontext(ray))
+    with connect("auto", Settings(Options("scene", model=model, device="cuda"))):
+        assert ray.remote.call_args.kwargs.items() >= {"num_gpus": 1, "max_calls": 0}.items()
+
+
+def test_a_worker_with_another_model_file_is_refused(model, tmp_path):
+    settings = Settings(Options("scene", model=shutil.copy(model, tmp_path)))
+    shutil.copy(shipped("scene"), settings.options.model)
+    assert "not the one that the command started with" in _check(settings)
