@@ -7,7 +7,7 @@ import pytest
 
 from unshade import record
 from unshade.errors import OptionError, OutputError
-from unshade.outputs import Origin, Output, tidy
+from unshade.outputs import Origin, Output
 from unshade.run_folder import RunFolder
 
 
@@ -68,10 +68,9 @@ def test_a_stop_on_either_side_of_the_rename_leaves_a_proof(output, monkeypatch,
 def test_the_record_does_not_grow_with_rewrites(output):
     other = Output(output.path.with_name("other.jpg"))
     other.write(b"other")
-    for number in range(100):
+    for number in range(300):
         output.write(b"%d" % number)
-    tidy(output.path.parent)
-    assert len(record_file(output).read_text().split()) == 2
+    assert record_file(output).stat().st_size < 20_000
     assert output.made_by_this_job() and other.made_by_this_job()
 
 

@@ -57,7 +57,7 @@ def layer_outputs(
     paths = list(paths)
     replaces: Replaces = "any job" if overwrite else "same job"
     remedy = f"move it or choose another folder ({flag} replaces only unshade's own layers)"
-    return [Output(path, origin, inputs, replaces, remedy, len(paths)) for path in paths]
+    return [Output(path, origin, inputs, replaces, remedy, "layer", len(paths)) for path in paths]
 
 
 def _png(picture: Image.Image) -> bytes:

@@ -21,10 +21,11 @@ from typing import Literal
 
 from unshade import record
 from unshade.errors import OptionError, OutputError
-from unshade.files import Access, digest, fingerprint, partial_name, place, real, stamp, sweep
+from unshade.files import Access, digest, fingerprint, partial_name, place, real, stamp
 from unshade.record import Entry, record_of
 
-# Each allows all that the one before it does.
+Kind = Literal["result", "layer", "sheet", "training"]
+# Each allows all that the one before it does. "any job" means our own files of the same kind.
 Replaces = Literal["nothing", "same job", "any job", "any file"]
 
 
@@ -59,6 +60,7 @@ class Output:
     inputs: Sequence[Path] = ()  # the files that it is made from
     replaces: Replaces = "same job"
     remedy: str = "move it or choose another name"
+    kind: Kind = "result"
     count: int = 1  # of the files that belong together
     # A report proves itself by having just these keys, so its folder needs no record.
     report_keys: Collection[str] = ()
@@ -84,10 +86,9 @@ class Output:
         with suppress(OSError):  # a folder that cannot be written still has its results
             Access.of(self.inputs).restrict(self.path)
             # After a copy or a touch, new stamps spare the next run from reading both files.
-            stamps = stamp(self.path), self.origin.source_stamp
-            if stamps != (proof.stamp, proof.source_stamp):
-                fresh = replace(proof, stamp=stamps[0], source_stamp=stamps[1])
-                record_of(self.path.parent).add(fresh)
+            fresh = replace(proof, source_stamp=self.origin.source_stamp)
+            if fresh not in (kept := record_of(self.path.parent)).entries(self.path.name):
+                kept.add(fresh)
 
     def write(self, data: bytes) -> None:
         """Store the bytes whole or not at all."""
@@ -118,7 +119,7 @@ class Output:
 
     def _publish(self, partial: Path) -> None:
         # The proof goes first, so that a kill at any moment leaves no file without one.
-        content, path = digest(partial), self.path
+        content, written, path = digest(partial), partial.stat(), self.path
         self._record(content, "")
         try:
             os.link(partial, path)  # unlike a rename, it fails if the name is taken
@@ -127,16 +128,15 @@ class Output:
             check_not_inputs([self.path], self.inputs)
             self._check_existing()
             partial.replace(path)
-        self._record(content, stamp(path))
+        now = stamp(path)
+        if os.path.samestat(written, path.stat()):  # or another process has replaced it already
+            self._record(content, now)
 
     def _record(self, content: str, file_stamp: str) -> None:
         if not self.report_keys:
-            name, job = fingerprint(self.path.name), self.origin
-            record_of(self.path.parent).add(
-                Entry(
-                    name, content, file_stamp, job.recipe, job.source, job.source_stamp, self.count
-                )
-            )
+            file = self.kind, fingerprint(self.path.name), content, file_stamp
+            job = self.origin.recipe, self.origin.source, self.origin.source_stamp
+            record_of(self.path.parent).add(Entry(*file, *job, self.count))
 
     def _check_existing(self) -> None:
         path = place(self.path)
@@ -159,6 +159,8 @@ class Output:
             return None if _is_report(path, self.report_keys) else "is not an earlier report"
         if not (found := proofs(path)):
             return "exists, and nothing shows that unshade wrote it as it is now"
+        if all(entry.kind != self.kind for entry in found):
+            return f"is another job's {found[0].kind} file"
         if self.replaces == "any job" or any(map(self._is_this_job, found)):
             return None
         if any(entry.source == self.origin.source for entry in found):
@@ -166,7 +168,7 @@ class Output:
         return "was made from another photo, or the photo has changed"
 
     def _is_this_job(self, entry: Entry) -> bool:
-        return Origin(entry.recipe, entry.source) == self.origin
+        return (entry.kind, Origin(entry.recipe, entry.source)) == (self.kind, self.origin)
 
     def _access(self) -> Access:
         """A file that its owner made private stays so when it is replaced."""
@@ -182,7 +184,7 @@ class Output:
 
 
 def proofs(path: Path) -> list[Entry]:
-    """The record's entries that show that we wrote the file at `path` as it is now."""
+    """The entries that show that we wrote the file at `path` as it is now, newest first."""
     path = place(path)
     if path.is_symlink() or not path.is_file():
         return []
@@ -190,7 +192,7 @@ def proofs(path: Path) -> list[Entry]:
         return []
     now = stamp(path)
     content = next((entry.content for entry in entries if entry.stamp == now), None) or digest(path)
-    return [entry for entry in entries if entry.content == content]
+    return [replace(entry, stamp=now) for entry in entries if entry.content == content]
 
 
 def check_not_inputs(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -226,12 +228,6 @@ def private_folder(parent: Path) -> Iterator[Path]:
     with partial_name(parent) as scratch:
         scratch.mkdir(0o700)
         yield scratch
-
-
-def tidy(folder: Path) -> None:
-    """Clear what killed runs left in a folder that we wrote to, and keep its record small."""
-    sweep(folder)
-    record_of(folder).compact()
 
 
 def _is_report(path: Path, keys: Collection[str]) -> bool:

@@ -1,8 +1,8 @@
 """The hidden record in a folder of what unshade wrote there, and from what.
 
 It is a line of JSON for each file written. Lines are only appended, so any number of processes
-may add to it without a lock, and a line that a kill cuts short is the only one lost. Every value
-is a digest or a number: the record gives away no path and no name.
+may add to it without a lock, and a line that a kill cuts short is the only one lost. Names,
+contents and options are stored as digests, so the record gives away no path.
 """
 
 import functools
@@ -14,15 +14,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from unshade.errors import OutputError
-from unshade.files import atomic, fingerprint, real
+from unshade.files import fingerprint, partial_name, real
 
 FORMAT = 1
 NAME = ".unshade-record"
-_SPARE_LINES = 64  # outdated lines that are not worth a rewrite
+_SMALL = 16_000  # bytes; a record below this is not worth compacting
 
 
 @dataclass(frozen=True)
 class Entry:
+    kind: str
     name: str  # the file's
     content: str  # the file's
     stamp: str  # the file's; empty until it has its name
@@ -47,22 +48,28 @@ class Record:
     def add(self, entry: Entry) -> None:
         if self._path.is_symlink():
             raise OutputError(f"{self._path} is a link, and not unshade's record; delete it")
+        line = b"\n" + _line(entry)  # the first newline ends a line that was cut short
         # Another user's record may be closed to us. The file then stays without its proof.
-        with self._lock, suppress(PermissionError), self._path.open("ab", buffering=0) as file:
-            file.write(b"\n" + _line(entry))  # the first newline ends a line that was cut short
+        with self._lock, suppress(PermissionError):
+            with self._path.open("ab", buffering=0) as file:
+                file.write(line)
+                size = file.tell()
+            # Looking only when the size has doubled keeps the cost of each line constant.
+            if size > _SMALL and size.bit_length() > (size - len(line)).bit_length():
+                with suppress(OSError, OutputError):
+                    self._compact()
 
-    def compact(self) -> None:
-        """Once most lines are about files that were replaced or deleted, drop those lines."""
-        with self._lock, suppress(OSError, OutputError):
-            self._catch_up()
-            present = {fingerprint(path.name) for path in self._path.parent.iterdir()}
-            live = [e for name in present & set(self._entries) for e in _live(self._entries[name])]
-            if sum(map(len, self._entries.values())) <= 3 * len(live) + _SPARE_LINES:
-                return
-            with atomic(self._path) as partial:
-                partial.write_bytes(b"".join(map(_line, live)))
-                if self._path.stat().st_size != self._offset:
-                    raise OutputError("another process is adding to the record")
+    def _compact(self) -> None:
+        """If most lines are about files that were replaced or deleted, drop those lines."""
+        self._catch_up()
+        present = {fingerprint(path.name) for path in self._path.parent.iterdir()}
+        live = [e for name, each in self._entries.items() for e in _live(each, name in present)]
+        if 3 * len(live) > sum(map(len, self._entries.values())):
+            return
+        with partial_name(self._path.parent) as partial:
+            partial.write_bytes(b"".join(map(_line, live)))
+            if self._path.stat().st_size == self._offset:  # or another process has just added
+                partial.replace(self._path)
 
     def _forget(self) -> None:
         self._entries: dict[str, list[Entry]] = defaultdict(list)
@@ -103,6 +110,7 @@ def _line(entry: Entry) -> bytes:
     return json.dumps({"format": FORMAT, **asdict(entry)}, separators=(",", ":")).encode() + b"\n"
 
 
-def _live(entries: list[Entry]) -> list[Entry]:
-    """The last file that got the name, and any that are about to."""
-    return entries[max((index for index, e in enumerate(entries) if e.stamp), default=0) :]
+def _live(entries: list[Entry], present: bool) -> list[Entry]:
+    """The last file that got the name, if it is still there, and any that are about to get it."""
+    named = [index for index, entry in enumerate(entries) if entry.stamp]
+    return entries[named[-1] + (not present) :] if named else entries

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from unshade.files import as_path
-from unshade.outputs import Origin, Output, check_not_inputs, private_folder, tidy
+from unshade.files import as_path, sweep
+from unshade.outputs import Output, check_not_inputs, private_folder
 from unshade.record import record_of
 
 
@@ -20,9 +21,11 @@ class RunFolder:
         self, path: Path, checkpoint: str, names: Iterable[str], inputs: Iterable[Path]
     ) -> None:
         self.path, inputs = as_path(path, "the run's folder"), list(inputs)
-        origin, remedy = Origin("training"), "move it or choose another folder"
-        self._checkpoint = Output(path / checkpoint, origin, inputs, "any file")
-        self._others = [Output(path / name, origin, inputs, remedy=remedy) for name in names]
+        file = partial(
+            Output, inputs=inputs, remedy="move it or choose another folder", kind="training"
+        )
+        self._checkpoint = file(path / checkpoint, replaces="any file")
+        self._others = [file(path / name) for name in names]
         self._checkpoint.check()
         check_not_inputs((output.path for output in self._others), inputs)
         # Runs of version 0.1.0 have no record. Their checkpoint vouches for the files beside it.
@@ -43,4 +46,4 @@ class RunFolder:
             # The checkpoint goes first, since a refusal of any other file must not lose it.
             for file in sorted(scratch.iterdir(), key=lambda file: list(outputs).index(file.name)):
                 outputs[file.name].move_in(file)
-        tidy(self.path)
+        sweep(self.path)

@@ -238,6 +238,13 @@ def test_another_jobs_layers_need_overwrite(scene):
     assert scene("in/a.bmp --layers layers -o weak --strength 0.5 --overwrite").exit_code == 0
 
 
+def test_a_layer_never_replaces_another_photos_result(scene):
+    scene("in/b.bmp -o out/a-mask.png")
+    before = files()
+    assert scene("in/a.bmp --layers out --overwrite").exit_code == 1
+    assert files() == before
+
+
 def test_layers_beside_their_photos_are_not_taken_for_photos(scene):
     scene("in --layers in")
     assert "2 photos: 2 kept" in scene("in --layers in").stdout

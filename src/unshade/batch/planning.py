@@ -109,8 +109,7 @@ def _same(a: Path, b: Path) -> bool:
 
 
 def _is_our_layer(path: Path) -> bool:
-    """Only layers are written in sets of more than one file."""
-    return bool(prefixes_of(path)) and any(entry.count > 1 for entry in proofs(path))
+    return bool(prefixes_of(path)) and any(entry.kind == "layer" for entry in proofs(path))
 
 
 def _is_result_of(path: Path, stems: set[Path]) -> bool:

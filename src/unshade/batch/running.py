@@ -14,9 +14,9 @@ from unshade import api
 from unshade.batch.jobs import Job, Outcome, Settings, Worker, correct, describe
 from unshade.batch.saving import do_and_save, is_kept
 from unshade.errors import UnshadeError
+from unshade.files import sweep
 from unshade.layers import existing_layers
 from unshade.options import Options
-from unshade.outputs import tidy
 
 _MOST_THREADS = 8  # each holds one photo
 
@@ -77,7 +77,7 @@ def run(
             ended, running = wait(running, return_when=FIRST_COMPLETED)
             yield from (future.result() for future in ended)
     for folder in {path.parent for job in waiting for path in (job.target, job.layers) if path}:
-        tidy(folder)
+        sweep(folder)
 
 
 def _settled(job: Job, settings: Settings, layers: Sequence[Path]) -> Outcome | None:

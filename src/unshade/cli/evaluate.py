@@ -39,14 +39,14 @@ def evaluate(
     from unshade.cli.reports import check_option, report_output
     from unshade.evaluation.pairing import pictures
     from unshade.evaluation.report import KEYS
-    from unshade.outputs import Origin, Output
+    from unshade.outputs import Output
     from unshade.photo import SUFFIXES, Photo, encode
     from unshade.photo.naming import check_format
 
     places = filter(None, (results, truth, inputs, masks))
     read = [path for place in places for path in pictures(place).values()]
     report_file = report and report_output(report, KEYS, read, filter(None, [sheet]))
-    sheet_file = sheet and Output(sheet, Origin("evaluate"), read)
+    sheet_file = sheet and Output(sheet, inputs=read, kind="sheet")
     if sheet_file:
         if sheet_file.path.suffix.lower() not in SUFFIXES:
             raise OptionError(f"the sheet needs a picture's suffix, such as .png or .jpg: {sheet}")
