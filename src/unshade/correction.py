@@ -5,14 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from unshade.filling import fill_in
+from unshade.photo.toning import Tone, find_tone
 from unshade.relighting import PEDESTAL, light_up
-from unshade.view import View
+from unshade.view import View, affine, bounds, chain, grid
 
 if TYPE_CHECKING:
     from unshade.photo import Photo
+
+_TONE_SAMPLES = 128  # along a working picture's longer side
 
 
 @dataclass(frozen=True)
@@ -38,14 +42,55 @@ class Correction:
 
     def apply(self, photo: "Photo", pixels: np.ndarray, strength: float) -> None:
         """Correct `pixels`, a copy of the photo's, in place and in the photo's colour space."""
-        clean = photo.from_srgb(self.clean)
-        if self.alpha is not None:
-            fill_in(pixels, self.view.to_photo, clean, self.alpha, min(strength, 1))
+        view, recoding = self.view, photo.space.recoding
+        reach = 2 * float(np.linalg.norm(view.to_photo[:, :2], axis=1).max()) + 1
+        left, top, right, bottom = bounds(view.to_photo, view.size, pixels.shape, margin=reach)
+        to_part = chain(affine(1, (-left, -top)), view.to_photo)
+        part = pixels[top:bottom, left:right]
+        clean, working = (photo.from_srgb(picture) for picture in (self.clean, view.pixels))
+        if recoding is None:
+            self._apply(part, np.iinfo(part.dtype).max, to_part, working, clean, strength)
         else:
-            working = photo.from_srgb(self.view.pixels)
-            lift = log_gain(working, clean)
-            lift *= (self.clean != self.view.pixels).any(axis=2, keepdims=True)
-            light_up(pixels, self.view.to_photo, working, lift, strength)
+            recoded = recoding.encode(part)
+            working, clean = recoding.values(working), recoding.values(clean)
+            self._apply(recoded, recoding.white, to_part, working, clean, strength)
+            recoding.decode(recoded, part)
+
+    def _apply(
+        self,
+        part: np.ndarray,
+        white: float,
+        to_part: np.ndarray,
+        working: np.ndarray,
+        clean: np.ndarray,
+        strength: float,
+    ) -> None:
+        """`apply`, with all three pictures in the photo's primaries and on sRGB's curve."""
+        tone = self._tone(part, white, to_part)
+        if self.alpha is not None:
+            fill = tone.project(clean) if tone else clean
+            fill_in(part, white, to_part, fill, self.alpha, min(strength, 1))
+            return
+        lift = log_gain(working, clean)
+        lift *= (self.clean != self.view.pixels).any(axis=2, keepdims=True)
+        before = part.copy() if tone else part
+        light_up(part, white, to_part, working, lift, strength)
+        if tone:
+            tone.restore(before, part)
+
+    def _tone(self, part: np.ndarray, white: float, to_part: np.ndarray) -> Tone | None:
+        """The photo's one tone around the correction, if it has one. A mark may be in colour."""
+        if part.shape[2] == 1:
+            return None
+        counted = self.view.inside > 0
+        if self.alpha is not None:
+            counted &= cv2.dilate(self.alpha, np.ones((5, 5))) == 0
+        # Single pixels are taken, since the average of two tones is not on their curve.
+        step = -(-max(self.view.size) // _TONE_SAMPLES)
+        counted = counted[::step, ::step]
+        points = np.rint(grid(to_part * (step, step, 1), (counted.shape[1], counted.shape[0])))
+        x, y = (points[..., n].astype(int).clip(0, part.shape[1 - n] - 1) for n in (0, 1))
+        return find_tone(part[y, x], white, counted)
 
     @property
     def is_empty(self) -> bool:

@@ -9,10 +9,17 @@ _TILE = 96  # working pixels: a patch of skin with one kind of grain
 
 
 def fill_in(
-    pixels: np.ndarray, to_photo: np.ndarray, fill: np.ndarray, alpha: np.ndarray, opacity: float
+    pixels: np.ndarray,
+    white: float,
+    to_photo: np.ndarray,
+    fill: np.ndarray,
+    alpha: np.ndarray,
+    opacity: float,
 ) -> None:
-    """Lay `fill` (h x w x C in 0..1) over integer H x W x C pixels by `alpha`, in place."""
-    white = np.iinfo(pixels.dtype).max
+    """Lay `fill` (h x w x C in 0..1) over integer H x W x C pixels by `alpha`, in place.
+
+    `white` is the pixels' value for white; HDR's go above it.
+    """
     step = max(float(np.linalg.norm(to_photo[:, 0])), 1)
     left, top, right, bottom = bounds(to_photo, (alpha.shape[1], alpha.shape[0]), pixels.shape)
     part = pixels[top:bottom, left:right]
@@ -34,7 +41,7 @@ def fill_in(
             new = new.reshape(original.shape)
             new += _grain(original.mean(axis=2), new.mean(axis=2), cover > 0, step)[..., None]
             blended = original[core] + opacity * cover[core][..., None] * (new - original)[core]
-            around[core] = np.rint(blended.clip(0, 1) * white)
+            around[core] = np.rint(blended * white).clip(0, np.iinfo(pixels.dtype).max)
 
 
 def _grain(photo: np.ndarray, fill: np.ndarray, marked: np.ndarray, step: float) -> np.ndarray:

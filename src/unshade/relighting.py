@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from unshade.photo.pixels import unit
+from unshade.photo.pixels import luma
 from unshade.view import affine, bounds, chain, warp
 
 # sRGB is (value + 0.055) ** 2.4 in linear light, so a gain on value + 0.055 is a change of light.
@@ -15,10 +15,16 @@ _TILE = 256  # photo pixels; small enough for the processor's cache
 
 
 def light_up(
-    pixels: np.ndarray, to_photo: np.ndarray, working: np.ndarray, lift: np.ndarray, strength: float
+    pixels: np.ndarray,
+    white: float,
+    to_photo: np.ndarray,
+    working: np.ndarray,
+    lift: np.ndarray,
+    strength: float,
 ) -> None:
     """Apply a log gain to integer H x W x C pixels, in place.
 
+    The pixels are on sRGB's curve. `white` is their value for white; HDR's go above it.
     `lift` is h x w x C, 0 for no change, and was found on `working`, which is h x w x C in 0..1.
     """
     x, y, width, height = cv2.boundingRect(np.asarray(lift.any(axis=2), np.uint8))
@@ -29,7 +35,7 @@ def light_up(
     left, top, right, bottom = bounds(support, (width, height), pixels.shape, margin=2 * step)
     part = pixels[top:bottom, left:right]
     cell = int(np.clip(round(step / _DETAIL), 1, min(_COARSEST, *part.shape[:2])))
-    small = _shrink(part, cell)
+    small = _shrink(part, cell) * np.float32(1 / white)
     small += PEDESTAL
     to_view = chain(cv2.invertAffineTransform(to_photo), affine(cell, (left, top)))
 
@@ -43,7 +49,7 @@ def light_up(
         # cancels the part of the edge that the working picture could not hold. Elsewhere it is
         # smoothed, so that the working picture's pixels leave no pattern.
         level = np.log(working + PEDESTAL)
-        edges = _sharp_edges(_grey(level), _grey(lift))[..., None]
+        edges = _sharp_edges(luma(level), luma(lift))[..., None]
         ceiling = _ceiling(level, lift)
         lift = edges * (lift + level) + (1 - edges) * _smooth(lift)
         fine = np.log(small)
@@ -56,19 +62,15 @@ def light_up(
     added = cv2.exp(lift * strength).reshape(small.shape)
     added -= 1
     added *= small
-    added /= _grey(small)[..., None]
-    _add_light(part, added, cell)
+    added /= luma(small)[..., None]
+    _add_light(part, white, added, cell)
 
 
 def _shrink(part: np.ndarray, cell: int) -> np.ndarray:
-    """The mean of each cell x cell block, as float32 in 0..1."""
+    """The mean of each cell x cell block."""
     if cell > 1:
         part = cv2.resize(part, None, fx=1 / cell, fy=1 / cell, interpolation=cv2.INTER_AREA)
-    return unit(np.atleast_3d(part))
-
-
-def _grey(pixels: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.shape[2] == 3 else pixels[..., 0]
+    return np.atleast_3d(part)
 
 
 def _sharp_edges(level: np.ndarray, lift: np.ndarray) -> np.ndarray:
@@ -92,7 +94,7 @@ def _ceiling(level: np.ndarray, lift: np.ndarray) -> np.ndarray:
     Where the gain steps, that is the clean picture's brightest nearby. Where it is even there
     is no limit, so highlights finer than the working picture come back.
     """
-    steps = cv2.morphologyEx(_grey(lift), cv2.MORPH_GRADIENT, np.ones((5, 5)))
+    steps = cv2.morphologyEx(luma(lift), cv2.MORPH_GRADIENT, np.ones((5, 5)))
     brightest = cv2.dilate(level + lift, np.ones((3, 3))).reshape(lift.shape)
     return brightest + 4 * (0.25 - steps[..., None]).clip(0)
 
@@ -103,9 +105,9 @@ def _smooth(lift: np.ndarray) -> np.ndarray:
     return (2 * once - cv2.GaussianBlur(once, (0, 0), 0.9)).reshape(lift.shape) * (lift != 0)
 
 
-def _add_light(part: np.ndarray, added: np.ndarray, cell: int) -> None:
+def _add_light(part: np.ndarray, white: float, added: np.ndarray, cell: int) -> None:
     """part += added * (grey + pedestal), tile by tile, where `added` has a pixel for each cell."""
-    pedestal = PEDESTAL * np.iinfo(part.dtype).max
+    pedestal = PEDESTAL * white
     depth = cv2.CV_8U if part.dtype == np.uint8 else cv2.CV_16U
     added = np.pad(added, ((1, 2), (1, 2), (0, 0)), "edge")
     span = _TILE // cell
@@ -118,6 +120,6 @@ def _add_light(part: np.ndarray, added: np.ndarray, cell: int) -> None:
             light = cv2.resize(light, None, fx=cell, fy=cell)
             light = light[cell : cell + tile.shape[0], cell : cell + tile.shape[1]]
             original = tile.astype(np.float32)
-            grey = cv2.merge([_grey(original) + pedestal] * tile.shape[2])
+            grey = cv2.merge([luma(original) + pedestal] * tile.shape[2])
             lit = cv2.add(original, cv2.multiply(light, grey), dtype=depth)
             tile[:] = lit.reshape(tile.shape)

@@ -109,18 +109,42 @@ def test_no_thumbnail_of_the_unedited_picture_is_left(picture, saved, rewritten,
     assert (b"Cam" in after.exif, after.xmp) == (True, xmp())
 
 
-def test_gain_map_and_video_are_dropped_aloud(picture, saved, rewritten):
-    said = xmp(
-        'hdrgm:Version="1.0" GCamera:MotionPhoto="1"',
-        "<Container:Directory>2</Container:Directory>",
-    )
-    gain_map = Image.fromarray(picture[::2, ::2, 0])
-    data = saved(picture, "MPO", xmp=said, save_all=True, append_images=[gain_map])
+def test_further_pictures_and_video_are_dropped_aloud(picture, saved, rewritten):
+    said = xmp('GCamera:MotionPhoto="1"', "<Container:Directory>2</Container:Directory>")
+    second = Image.fromarray(picture[::2, ::2, 0])
+    data = saved(picture, "MPO", xmp=said, save_all=True, append_images=[second])
     encoded = rewritten(data + b"\0\0\0\x18ftypmp42")
-    assert [("gain map" in note, "video" in note) for note in encoded.notes] == [(1, 0), (0, 1)]
+    assert [("further" in note, "video" in note) for note in encoded.notes] == [(1, 0), (0, 1)]
     assert b"MPF" not in encoded.data
     description = ElementTree.fromstring(read(encoded.data).metadata.xmp)
     assert (description.attrib, [child.text for child in description]) == ({}, ["Kept"])
+
+
+@pytest.mark.parametrize("format", ["webp", "avif", "heic", "tiff", "bmp", "gif"])
+@pytest.mark.parametrize("in_exif", [None, 72])
+def test_resolution_survives_or_is_reported(picture, saved, rewritten, format, in_exif):
+    exif = turned(6)
+    if in_exif:
+        exif.update({ExifTags.Base.XResolution: in_exif, ExifTags.Base.YResolution: in_exif})
+    there = rewritten(saved(picture, "JPEG", dpi=(300, 150), exif=exif), format)
+    if format == "gif":
+        assert any("DPI" in note for note in there.notes)
+    else:
+        dpi = Image.open(io.BytesIO(rewritten(there.data, "png").data)).info["dpi"]
+        assert [round(value) for value in dpi] == [150, 300]
+
+
+def test_no_resolution_is_made_up(picture, saved, rewritten):
+    data = saved(picture, "JPEG", exif=turned(1))
+    assert "dpi" not in Image.open(io.BytesIO(rewritten(data, "png").data)).info
+
+
+def test_comments_stay_in_their_format_and_are_missed_aloud_in_others(picture, saved, rewritten):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Author", "Someone")
+    for data in saved(picture, "PNG", pnginfo=text), saved(picture, "JPEG", comment="Someone"):
+        assert (b"Someone" in rewritten(data).data, rewritten(data).notes) == (True, ())
+        assert "left out" in rewritten(data, "tiff").notes[0]
 
 
 @pytest.mark.filterwarnings("ignore:.*EXIF")

@@ -1,12 +1,8 @@
-import io
-
-import imagecodecs
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image
 
-from unshade.photo import Photo, PhotoError, colour, read
-from unshade.photo.pixels import unit
+from unshade.photo import Photo, PhotoError
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2", ">u2", "f2", "f4", "f8"])
@@ -45,32 +41,3 @@ def test_a_pillow_image_keeps_its_mode_and_info(picture, mode):
     image.info = {"dpi": (300, 300), "comment": b"kept"}
     result = Photo.from_pil(image).to_pil()
     assert (result.mode, result.info, result.tobytes()) == (mode, image.info, image.tobytes())
-
-
-@pytest.mark.parametrize(
-    "icc",
-    [imagecodecs.cms_profile("adobergb"), colour.profile_of((12, 13))],
-    ids=["Adobe RGB", "P3"],
-)
-def test_methods_see_a_wide_gamut_photo_as_its_srgb_twin(picture, saved, icc):
-    muted = picture // 2 + 64
-    wide = ImageCms.profileToProfile(
-        Image.fromarray(muted), ImageCms.createProfile("sRGB"), io.BytesIO(icc)
-    )
-    photo = read(saved(wide, "PNG", icc_profile=icc))
-    own = unit(photo.pixels)
-    assert np.abs(own - unit(muted)).max() > 6 / 255
-    assert np.abs(photo.to_srgb(own) - unit(muted)).max() < 2 / 255
-    assert np.abs(photo.from_srgb(photo.to_srgb(own)) - own).max() < 0.1 / 255
-
-
-def test_cmyk_looks_like_its_rgb_twin(data):
-    rgb, cmyk = (read(data / "files" / name) for name in ("portrait.jpg", "portrait-cmyk.jpg"))
-    assert np.abs(rgb.pixels.astype(int) - cmyk.pixels).mean() < 8
-
-
-def test_cmyk_follows_its_profile(data):
-    image = Image.open(data / "files" / "cmyk-icc.jpg")
-    profiles = io.BytesIO(image.info["icc_profile"]), ImageCms.createProfile("sRGB")
-    expected = np.asarray(ImageCms.profileToProfile(image, *profiles, outputMode="RGB"))
-    assert np.abs(read(data / "files" / "cmyk-icc.jpg").pixels.astype(int) - expected).mean() < 3

@@ -7,7 +7,7 @@ from PIL import Image
 
 from unshade.errors import OutputError
 from unshade.evaluation.metrics import psnr
-from unshade.photo import FORMATS, Photo, PhotoError, encode, read, result_path, write
+from unshade.photo import FORMATS, Photo, PhotoError, encode, read, write
 from unshade.photo.metadata import Metadata
 from unshade.photo.pixels import rescale
 
@@ -72,9 +72,8 @@ def test_ten_bits_and_their_colour_codes_are_kept(rewritten, format, cicp):
     after = read(rewritten(data).data)
     assert (after.bits, len(np.unique(after.pixels)) > 128) == (10, True)
     assert np.abs(rescale(after.pixels, 16, 10) - ramp).max() <= 3
-    assert after.to_srgb(np.float32([[[0.8, 0.5, 0.3]]]))[0, 0, 0] > 0.83  # wider than sRGB
+    assert after.metadata.cicp == read(rewritten(data, "png").data).metadata.cicp == cicp
     if cicp[1] == 16:
-        assert after.metadata.cicp == read(rewritten(data, "png").data).metadata.cicp == cicp
         assert any("HDR" in note for note in rewritten(data, "jpeg").notes)
 
 
@@ -90,15 +89,6 @@ def test_what_a_format_cannot_hold_is_reported():
 def test_a_picture_too_long_for_the_format_is_refused():
     with pytest.raises(PhotoError, match="at most 16383"):
         encode(Photo.from_array(np.zeros((1, 20000), np.uint8)), "webp")
-
-
-def test_without_its_encoder_heic_becomes_png(picture, monkeypatch, tmp_path):
-    path = write(Photo.from_array(picture), tmp_path / "IMG.HEIC").path
-    monkeypatch.setattr("unshade.photo.formats.find_spec", lambda name: None)
-    written = write(read(path), result_path(path))
-    assert written.path.name == "IMG-unshaded.png"
-    assert np.array_equal(read(written.path).pixels, read(path).pixels)
-    assert "'heic' extra" in written.notes[0]
 
 
 def test_a_misnamed_file_keeps_its_true_format(picture, saved, tmp_path):

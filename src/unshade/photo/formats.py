@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import Literal
 
@@ -48,12 +47,12 @@ class Format:
 
     @property
     def writable(self) -> bool:
-        return self.name != "heic" or find_spec("pillow_heif") is not None
+        return True
 
 
 _ANY = 2**31 - 1
 _USUAL = ("icc", "exif", "xmp")
-_ALL = (*_USUAL, "iptc", "alpha", "grey")
+_ALL = (*_USUAL, "iptc", "alpha", "grey", "dpi")
 FORMATS: dict[str, Format] = {
     entry.name: entry
     for entry in (
@@ -63,7 +62,7 @@ FORMATS: dict[str, Format] = {
             rb"\xff\xd8\xff",
             8,
             65500,
-            (*_USUAL, "iptc", "grey"),
+            (*_USUAL, "iptc", "grey", "dpi"),
         ),
         Format("png", (".png",), rb"\x89PNG", 16, 1_000_000, (*_ALL, "hdr")),
         Format("tiff", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", 16, _ANY, _ALL),
@@ -85,7 +84,7 @@ FORMATS: dict[str, Format] = {
             (*_USUAL, "alpha", "grey", "hdr"),
         ),
         Format("gif", (".gif",), rb"GIF8[79]a", 8, 65535, ("alpha",)),
-        Format("bmp", (".bmp",), rb"BM.{4}\0{4}", 8, _ANY, ("grey",)),
+        Format("bmp", (".bmp",), rb"BM.{4}\0{4}", 8, _ANY, ("grey", "dpi")),
     )
 }
 SUFFIXES = frozenset(suffix for entry in FORMATS.values() for suffix in entry.suffixes)

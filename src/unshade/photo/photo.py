@@ -7,11 +7,12 @@ from typing import Any, Self
 import numpy as np
 from PIL import Image
 
-from unshade.photo import colour
+from unshade.photo import colour, hdr, profiles
+from unshade.photo.decoded import DecodedFile, pillow_pixels
+from unshade.photo.exif import Exif
 from unshade.photo.formats import Format, PhotoError, check_header
-from unshade.photo.metadata import Metadata, from_info, to_info
+from unshade.photo.metadata import Metadata, from_info, plausible_dpi, to_info
 from unshade.photo.pixels import flat, quantise, rescale, upright
-from unshade.photo.stored import Stored, pillow_pixels
 
 _PILLOW_METADATA = ("icc_profile", "exif", "xmp", "XML:com.adobe.xmp", "photoshop", "transparency")
 
@@ -23,7 +24,8 @@ class Source:
     format: Format
     suffix: str  # from its name, which may not match the format
     data: bytes | None  # the whole file, while the photo is unchanged
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # for its codec's `encode`
+    conversion_losses: tuple[str, ...] = ()  # what only its own format keeps
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Photo:
     source: Source | None = field(default=None, repr=False)
     given: np.ndarray | Image.Image | None = field(default=None, repr=False)  # a caller's original
     path: Path | None = field(default=None, repr=False)  # of the file that it was read from
+    peak: float = 1.0  # an HDR photo's highlights, in multiples of white
 
     def with_pixels(self, pixels: np.ndarray) -> Self:
         """This photo with other pixels of the same shape and dtype."""
@@ -46,17 +49,22 @@ class Photo:
         source = self.source and replace(self.source, data=None)
         return replace(self, pixels=np.ascontiguousarray(pixels), source=source)
 
+    @property
+    def space(self) -> colour.Space:
+        metadata = self.metadata
+        return colour.space_of(metadata.icc, metadata.cicp, self.pixels.shape[2], self.peak)
+
     def to_srgb(self, values: np.ndarray) -> np.ndarray:
         """float32 hxwxC in 0..1, in the photo's own space, to hxwx3 sRGB clipped to 0..1."""
-        return colour.to_srgb(values, self.metadata.icc)
+        return self.space.to_srgb(values)
 
     def from_srgb(self, values: np.ndarray) -> np.ndarray:
         """The inverse of `to_srgb`."""
-        return colour.from_srgb(values, self.metadata.icc, self.pixels.shape[2])
+        return self.space.from_srgb(values)
 
     def to_rgb8(self) -> np.ndarray:
         """The whole picture as HxWx3 uint8 sRGB, without alpha."""
-        pixels = colour.pixels_to_srgb(self.pixels, self.metadata.icc)
+        pixels = self.space.pixels_to_srgb(self.pixels)
         return rescale(pixels, 8 * pixels.itemsize, 8)
 
     def channels(self) -> np.ndarray:
@@ -64,18 +72,23 @@ class Photo:
         return self.pixels if self.alpha is None else np.dstack([self.pixels, self.alpha])
 
     @classmethod
-    def from_stored(cls, stored: Stored) -> Self:
-        metadata, losses = stored.metadata, stored.losses
-        channels = upright(np.atleast_3d(stored.pixels), metadata.orientation)
-        count = 4 if stored.cmyk else 1 if channels.shape[2] < 3 else 3
+    def from_decoded(cls, decoded: DecodedFile) -> Self:
+        metadata, losses = decoded.metadata, decoded.losses
+        channels = upright(np.atleast_3d(decoded.pixels), metadata.orientation)
+        count = 4 if decoded.cmyk else 1 if channels.shape[2] < 3 else 3
         pixels = np.ascontiguousarray(channels[..., :count])
         alpha = channels[..., count:].copy() if channels.shape[2] > count else None
-        if stored.cmyk:
+        if decoded.cmyk:
             pixels = colour.cmyk_to_srgb(pixels, metadata.icc)
-            metadata, losses = replace(metadata, icc=b""), (*losses, "CMYK was converted to sRGB")
-        elif not metadata.icc and count == 3:
-            metadata = replace(metadata, icc=colour.profile_of(metadata.cicp))
-        return cls(pixels, alpha, metadata, stored.bits, losses)
+            metadata, losses = profiles.as_srgb(metadata), (*losses, "CMYK was converted to sRGB")
+        else:
+            metadata = profiles.with_implied_colour(metadata, count)
+        if b"GImage:Data" in metadata.xmp:
+            losses = (*losses, "a copy of the unedited picture in the XMP data was left out")
+        metadata = replace(metadata, dpi=plausible_dpi(metadata.dpi or Exif(metadata.exif).dpi))
+        cicp = metadata.cicp
+        peak = hdr.peak(pixels, cicp[1]) if cicp and hdr.is_hdr(cicp) else 1.0
+        return cls(pixels, alpha, metadata, decoded.bits, losses, peak=peak)
 
     @classmethod
     def from_array(cls, array: np.ndarray) -> Self:
@@ -91,7 +104,7 @@ class Photo:
             pixels = array.astype(array.dtype.newbyteorder("="), copy=False)
         else:
             raise PhotoError(f"a picture is uint8, uint16 or float, not {array.dtype}")
-        photo = cls.from_stored(Stored(pixels, Metadata(), 8 * pixels.itemsize))
+        photo = cls.from_decoded(DecodedFile(pixels, Metadata(), 8 * pixels.itemsize))
         return replace(photo, given=array)
 
     def to_array(self) -> np.ndarray:
@@ -115,8 +128,10 @@ class Photo:
             pixels = pillow_pixels(image)
         except OSError as error:
             raise PhotoError(f"the image is cut short or damaged ({error})") from error
-        stored = Stored(pixels, from_info(image.info), 8 * pixels.itemsize, image.mode == "CMYK")
-        return replace(cls.from_stored(stored), given=image)
+        decoded = DecodedFile(
+            pixels, from_info(image.info), 8 * pixels.itemsize, image.mode == "CMYK"
+        )
+        return replace(cls.from_decoded(decoded), given=image)
 
     def to_pil(self) -> Image.Image:
         """An upright image with the photo's `info`. Pillow holds 16 bits for plain grey only."""
@@ -126,5 +141,5 @@ class Photo:
         image = Image.fromarray(flat(channels))
         info = self.given.info if isinstance(self.given, Image.Image) else {}
         image.info = {key: value for key, value in info.items() if key not in _PILLOW_METADATA}
-        image.info.update(to_info(self.metadata.upright().without_previews()))
+        image.info.update(to_info(self.metadata.upright(channels.shape).without_previews()))
         return image

@@ -14,7 +14,7 @@ from unshade.files import as_path
 from unshade.photo.formats import RAW_MESSAGE, RAW_SUFFIXES, PhotoError, by_content
 from unshade.photo.photo import Photo, Source
 from unshade.photo.pillow_limit import without_pillow_limit
-from unshade.photo.pixels import rescale
+from unshade.photo.pixels import brightest, rescale
 
 MaskSource = str | PathLike[str] | bytes | Image.Image | np.ndarray
 
@@ -53,7 +53,7 @@ def read_mask(source: MaskSource, photo: Photo | None = None) -> np.ndarray:
             f"the mask is {width}x{height}, but the upright photo is "
             f"{photo.pixels.shape[1]}x{photo.pixels.shape[0]}; they must be the same size"
         )
-    values = np.maximum.reduce(list(np.moveaxis(mask.pixels, 2, 0)))
+    values = brightest(mask.pixels)
     if mask.alpha is not None and mask.alpha.min() < mask.alpha.max():
         painted = mask.alpha[..., 0]
         not_black = painted * (values > np.iinfo(values.dtype).max // 8)
@@ -79,8 +79,8 @@ def _read(file: BinaryIO, suffix: str) -> Photo:
     codec = format.codec
     try:
         with without_pillow_limit():
-            stored = codec.decode(file)
-        photo = Photo.from_stored(stored)
+            decoded = codec.decode(file)
+        photo = Photo.from_decoded(decoded)
     except (UnshadeError, MemoryError):
         raise
     except Exception as error:  # each codec has its own errors for a damaged file
@@ -89,4 +89,5 @@ def _read(file: BinaryIO, suffix: str) -> Photo:
             f"the {format.name.upper()} file is cut short or damaged ({cause})"
         ) from error
     file.seek(0)
-    return replace(photo, source=Source(format, suffix, file.read(), stored.settings))
+    source = Source(format, suffix, file.read(), decoded.settings, decoded.conversion_losses)
+    return replace(photo, source=source)

@@ -11,13 +11,11 @@ from unshade.errors import UnshadeError
 from unshade.files import as_path
 from unshade.options import check_type
 from unshade.outputs import Origin, Output
-from unshade.photo import colour
+from unshade.photo import hdr, profiles
+from unshade.photo.decoded import DecodedFile
 from unshade.photo.formats import FORMATS, Format, PhotoError, by_name, by_suffix
 from unshade.photo.photo import Photo
 from unshade.photo.pixels import as_rgb, as_stored, rescale
-from unshade.photo.stored import Stored
-
-_HDR_TRANSFERS = (16, 18)  # PQ and HLG in ITU-T H.273
 
 
 @dataclass(frozen=True)
@@ -41,17 +39,17 @@ def encode(photo: Photo, format: str | None = None) -> Encoded:
     """
     source = photo.source
     own = source.format if source else FORMATS["png"]
-    target = by_name(format) if format else own if own.writable else FORMATS["png"]
+    target = by_name(format) if format else own
     suffix = source.suffix if source and by_suffix(source.suffix) is target else target.suffixes[0]
     if source and source.data and target is own:
         return Encoded(source.data, suffix, target.media_type, ())
 
     notes = list(photo.losses)
-    if not own.writable and target.name == "png":
-        notes.append("written as PNG, which loses nothing; writing HEIC needs the 'heic' extra")
-    stored = _arrange(_fit(photo, target, notes), target)
+    if source and target is not own:
+        notes += source.conversion_losses
+    decoded = _arrange(_fit(photo, target, notes), target)
     try:
-        data = target.codec.encode(stored, notes)
+        data = target.codec.encode(decoded, notes)
     except (UnshadeError, MemoryError):
         raise
     except Exception as error:  # each codec has its own errors for what it cannot store
@@ -65,7 +63,7 @@ def encode_for(photo: Photo, path: Path, format: str | None = None) -> Encoded:
     Under the suffix that its source had, a photo keeps its true format even if that was misnamed.
     """
     source, notes = photo.source, []
-    if not format and source and source.suffix == path.suffix and source.format.writable:
+    if not format and source and source.suffix == path.suffix:
         format = source.format.name
         if by_suffix(path.suffix) is not source.format:
             notes.append(f"the input is {format.upper()} despite its name, and so is the result")
@@ -100,15 +98,10 @@ def write(
 def _fit(photo: Photo, target: Format, notes: list[str]) -> Photo:
     """Reduce the photo to what `target` can hold, adding a note for each loss."""
     name, holds = target.name.upper(), target.holds
-    pixels, alpha, metadata = photo.pixels, photo.alpha, photo.metadata.without_previews()
-    if max(pixels.shape[:2]) > target.longest_side:
+    if max(photo.pixels.shape[:2]) > target.longest_side:
         raise PhotoError(f"{name} holds at most {target.longest_side} pixels a side; choose TIFF")
-    if "icc" not in holds or (pixels.shape[2] == 1 and "grey" not in holds):
-        if metadata.icc:
-            notes.append(f"{name} cannot hold the colour profile: converted to sRGB")
-        if metadata.icc or "grey" not in holds:
-            pixels = colour.pixels_to_srgb(pixels, metadata.icc)
-        metadata = replace(metadata, icc=b"")
+    photo = _fit_colour(photo, target, notes)
+    pixels, alpha, metadata = photo.pixels, photo.alpha, photo.metadata.without_previews()
     if alpha is not None and "alpha" not in holds:
         white = np.iinfo(alpha.dtype).max
         if alpha.min() < white:
@@ -120,27 +113,52 @@ def _fit(photo: Photo, target: Format, notes: list[str]) -> Photo:
         notes.append(f"{name} holds {target.bits} bits a channel, not the photo's {photo.bits}")
     if photo.bits > 8 and target.bits == 8:
         pixels, alpha = rescale(pixels, 16, 8), None if alpha is None else rescale(alpha, 16, 8)
-    if metadata.cicp and metadata.cicp[1] in _HDR_TRANSFERS:
-        if "hdr" not in holds:
-            notes.append(f"{name} cannot mark the picture as HDR, so it will look flat; PNG can")
-        elif metadata.icc == colour.profile_of(metadata.cicp):  # our stand-in, which is not HDR
-            metadata = replace(metadata, icc=b"")
-    if metadata.exif and not metadata.exif.startswith((b"II*\0", b"MM\0*")):
+    if metadata.exif_is_damaged:
         notes.append("the EXIF data is damaged and was left out")
         metadata = replace(metadata, exif=b"")
+    if (dpi := metadata.dpi) and "dpi" not in holds:
+        if "exif" in holds:
+            metadata = metadata.with_dpi_in_exif()
+        else:
+            notes.append(f"{name} cannot hold the resolution of {dpi[0]:.0f} DPI")
     lost = [kind for kind in ("exif", "xmp", "iptc") if getattr(metadata, kind)]
     notes += [f"{name} cannot hold the {kind.upper()} data" for kind in lost if kind not in holds]
     bits = min(photo.bits, target.bits)
     return replace(photo, pixels=pixels, alpha=alpha, metadata=metadata, bits=bits)
 
 
-def _arrange(photo: Photo, target: Format) -> Stored:
+def _fit_colour(photo: Photo, target: Format, notes: list[str]) -> Photo:
+    """The photo in its own colour space, or in sRGB if `target` would show that one wrongly."""
+    name, holds, metadata = target.name.upper(), target.holds, photo.metadata
+    widened = photo.pixels.shape[2] == 1 and "grey" not in holds
+    keeps_profile = "icc" in holds and not widened
+    if hdr.is_hdr(metadata.cicp):
+        in_profile = keeps_profile and hdr.is_hdr(profiles.cicp_in(metadata.icc))
+        if "hdr" in holds or (in_profile and photo.bits <= target.bits):
+            return photo
+        notes.append(f"{name} cannot hold HDR: tone-mapped to sRGB. AVIF, HEIC and PNG can")
+    elif keeps_profile:
+        if not (target.bits == 8 < photo.bits and photo.space.is_linear):
+            return photo
+        notes.append("8 bits are too few for a linear picture: converted to sRGB")
+    elif not photo.space.is_srgb:
+        notes.append(f"{name} cannot hold the colour profile: converted to sRGB")
+    elif not widened:
+        return photo
+    pixels = photo.space.pixels_to_srgb(photo.pixels)
+    return replace(photo, pixels=pixels, metadata=profiles.as_srgb(metadata))
+
+
+def _arrange(photo: Photo, target: Format) -> DecodedFile:
     """Lay the pixels out for the file.
 
     In its own format a photo is stored as it was, tag and all: a JPEG's blocks then fall where
     they did and lose next to nothing. In another format it is stored upright.
     """
+    metadata = photo.metadata
     if photo.source is None or photo.source.format is not target:
-        return Stored(photo.channels(), photo.metadata.upright(), photo.bits)
-    channels = as_stored(photo.channels(), photo.metadata.orientation)
-    return Stored(channels, photo.metadata, photo.bits, settings=photo.source.settings)
+        return DecodedFile(photo.channels(), metadata.upright(photo.pixels.shape), photo.bits)
+    if metadata.icc_is_implied:  # the markers that it was made from are written again
+        metadata = replace(metadata, icc=b"")
+    channels = as_stored(photo.channels(), metadata.orientation)
+    return DecodedFile(channels, metadata, photo.bits, settings=photo.source.settings)

@@ -1,4 +1,4 @@
-"""One module for each format, with `decode(file) -> Stored` and `encode(stored, notes) -> bytes`.
+"""One module for each format, with `decode(file)` and `encode(decoded, notes)`, and their parts.
 
 `decode` calls `check_header` before it touches pixels. `encode` gets only what its format holds,
 and adds to `notes` whatever else it must leave out.

@@ -1,79 +1,74 @@
-"""AVIF, through libavif: by way of Pillow at 8 bits, and of imagecodecs and OpenCV above that."""
+"""AVIF at every depth, through imagecodecs' libavif."""
 
-import io
-import re
+import os
 import struct
-from dataclasses import replace
 from typing import BinaryIO
 
-import cv2
 import imagecodecs
 import numpy as np
-from PIL import AvifImagePlugin, Image
 
+from unshade.photo.codecs import heif_container
+from unshade.photo.decoded import DecodedFile
 from unshade.photo.formats import check_header
-from unshade.photo.metadata import GAIN_MAP, Metadata, from_info, has_gain_map, to_info
 from unshade.photo.pixels import flat, rescale, upright
-from unshade.photo.stored import Stored, pillow_pixels
+from unshade.photo.profiles import BT601, SRGB_CICP, UNSPECIFIED
 
 _QUALITY, _SPEED = 90, 8
-_COLOUR_BOX = b"colrnclx"  # then H.273 primaries and transfer, two bytes each
+_CHROMA = {0x0C: "yuv420", 0x08: "yuv422"}  # by the two subsampling bits of the av1C box
+_YCBCR_MATRICES = (1, 5, 6, 9)  # the H.273 codes that libavif writes at any chroma resolution
+_COPIED = (b"clli", b"mdcv", b"amve", b"pasp")  # HDR display data, and the shape of a pixel
 
 
-def decode(file: BinaryIO) -> Stored:
+def decode(file: BinaryIO) -> DecodedFile:
     data = file.read()
-    head = data[: data.find(b"mdat", data.index(b"av1C"))]
-    for size in re.findall(rb"(?s)ispe\0{4}(.{8})", head):
-        check_header(*struct.unpack(">II", size))
-    image = AvifImagePlugin.AvifImageFile(io.BytesIO(data))
-    check_header(*image.size, frames=image.n_frames)
-    flags = head[head.index(b"av1C") + 6]
+    check_header(1, 1, frames=heif_container.frame_count(data))
+    container = heif_container.parse(data)
+    check_header(*struct.unpack(">4xII", container.find(b"ispe")))
+    flags = container.find(b"av1C")[2]
     bits = 12 if flags & 0x20 else 10 if flags & 0x40 else 8
-    pixels = pillow_pixels(image) if bits == 8 else rescale(imagecodecs.avif_decode(data), bits, 16)
-
-    metadata = from_info(image.info)
-    # Only the container turns an AVIF, and Pillow reports that as EXIF.
-    pixels = upright(pixels, Metadata(exif=metadata.exif).orientation)
-    if not metadata.icc and (at := head.find(_COLOUR_BOX)) >= 0:
-        metadata = replace(metadata, cicp=struct.unpack_from(">HH", head, at + 8))
-    return Stored(pixels, metadata.upright(), bits, losses=(GAIN_MAP,) * has_gain_map(data))
-
-
-def encode(stored: Stored, notes: list[str]) -> bytes:
-    data = _encode_8_bits(stored) if stored.bits == 8 else _encode_more_bits(stored)
-    if stored.metadata.cicp and (at := data.find(_COLOUR_BOX)) >= 0:  # neither writer takes it
-        data = data[: at + 8] + struct.pack(">HH", *stored.metadata.cicp) + data[at + 12 :]
-    return data
-
-
-def _encode_8_bits(stored: Stored) -> bytes:
-    image, info = Image.fromarray(flat(stored.pixels)), to_info(stored.metadata)
-    if stored.pixels.shape[2] >= 3:
-        info["subsampling"] = "4:4:4"
-    image.save(out := io.BytesIO(), "AVIF", quality=_QUALITY, speed=_SPEED, **info)
-    return out.getvalue()
-
-
-def _encode_more_bits(stored: Stored) -> bytes:
-    pixels, metadata = rescale(stored.pixels, 16, stored.bits), stored.metadata
-    order = {1: [0], 2: [0, 0, 0, 1], 3: [2, 1, 0], 4: [2, 1, 0, 3]}[pixels.shape[2]]
-    blocks = {
-        cv2.IMAGE_METADATA_EXIF: metadata.exif,
-        cv2.IMAGE_METADATA_XMP: metadata.xmp,
-        cv2.IMAGE_METADATA_ICCP: metadata.icc,
+    pixels = np.atleast_3d(imagecodecs.avif_decode(data, numthreads=os.cpu_count()))
+    pixels = _cropped(pixels, container.picture.find(b"clap"))
+    # Only the container turns an AVIF; the EXIF tag merely repeats it.
+    pixels = upright(rescale(pixels, bits, 8 * pixels.itemsize), container.orientation)
+    settings = {
+        "chroma": _CHROMA.get(flags & 0x0C),
+        "matrix": int.from_bytes(container.find(b"colr", b"nclx")[8:10]),
+        "properties": [p for p in container.picture.properties if p.kind in _COPIED],
     }
-    kinds = [kind for kind, content in blocks.items() if content]
-    done, data = cv2.imencodeWithMetadata(
-        ".avif",
-        pixels[..., order],
-        kinds,
-        [np.frombuffer(blocks[kind], np.uint8) for kind in kinds],
-        [
-            *(cv2.IMWRITE_AVIF_DEPTH, stored.bits),
-            *(cv2.IMWRITE_AVIF_QUALITY, _QUALITY),
-            *(cv2.IMWRITE_AVIF_SPEED, _SPEED),
-        ],
+    metadata = container.metadata().upright(pixels.shape, container.orientation)
+    return DecodedFile(pixels, metadata, bits, settings=settings, losses=container.losses())
+
+
+def encode(decoded: DecodedFile, notes: list[str]) -> bytes:
+    pixels, metadata, settings = decoded.pixels, decoded.metadata, decoded.settings
+    primaries, transfer = metadata.cicp or ((UNSPECIFIED,) * 2 if metadata.icc else SRGB_CICP)
+    matrix = settings.get("matrix")
+    data = imagecodecs.avif_encode(
+        np.ascontiguousarray(flat(rescale(pixels, 8 * pixels.itemsize, decoded.bits))),
+        _QUALITY,
+        speed=_SPEED,
+        bitspersample=decoded.bits,
+        pixelformat=settings.get("chroma") or "yuv444",
+        primaries=primaries,
+        transfer=transfer,
+        matrix=matrix if matrix in _YCBCR_MATRICES else BT601,
+        numthreads=os.cpu_count(),
     )
-    if not done:
-        raise OSError("the encoder refused it")
-    return data.tobytes()
+    container = heif_container.parse(bytes(data))
+    container.picture.properties += settings.get("properties", [])
+    container.add_metadata(metadata)
+    return heif_container.serialise(container)
+
+
+def _cropped(pixels: np.ndarray, clap: bytes) -> np.ndarray:
+    """The part that a `clap` box shows. Like viewers, ignore one that leaves the picture."""
+    numbers = struct.unpack(">IIIIiIiI", clap) if len(clap) == 32 else (0,) * 8
+    if not all(numbers[1::2]):
+        return pixels
+    width, height, across, down = np.divide(numbers[::2], numbers[1::2])
+    rows, columns = pixels.shape[:2]
+    # The offsets lead from the picture's centre to the part's.
+    left, top = int((columns - width) / 2 + across), int((rows - height) / 2 + down)
+    right, bottom = left + round(width), top + round(height)
+    fits = 0 <= left < right <= columns and 0 <= top < bottom <= rows
+    return np.ascontiguousarray(pixels[top:bottom, left:right]) if fits else pixels

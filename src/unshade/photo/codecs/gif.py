@@ -6,23 +6,23 @@ from typing import BinaryIO
 import numpy as np
 from PIL import GifImagePlugin, Image
 
+from unshade.photo.decoded import DecodedFile
 from unshade.photo.formats import check_header
 from unshade.photo.metadata import Metadata
-from unshade.photo.stored import Stored
 
 
-def decode(file: BinaryIO) -> Stored:
+def decode(file: BinaryIO) -> DecodedFile:
     image = GifImagePlugin.GifImageFile(file)
     check_header(*image.size, frames=1 + image.is_animated)
     pixels = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
     palette = [colour for _, colour in Image.fromarray(pixels).getcolors() or ()]
-    return Stored(pixels, Metadata(), settings={"palette": np.array(palette, np.int32)})
+    return DecodedFile(pixels, Metadata(), settings={"palette": np.array(palette, np.int32)})
 
 
-def encode(stored: Stored, notes: list[str]) -> bytes:
+def encode(decoded: DecodedFile, notes: list[str]) -> bytes:
     notes.append("GIF holds only 256 colours; PNG gives a smoother result")
-    pixels = stored.pixels
-    if (palette := stored.settings.get("palette")) is None:
+    pixels = decoded.pixels
+    if (palette := decoded.settings.get("palette")) is None:
         image, options = Image.fromarray(pixels), {}
     else:
         # Pillow's own mapping to a palette is approximate, even for colours that are in it.

@@ -1,70 +1,67 @@
-"""HEIC, through libheif. Its encoder, x265, is under the GPL, so writing is an extra."""
+"""HEIC, through pillow-heif's libheif."""
 
 import io
-from dataclasses import replace
+import struct
 from typing import BinaryIO
 
 import numpy as np
-import pi_heif
+import pillow_heif
 
-from unshade.errors import needs_extra
+from unshade.photo.codecs import heif_container
+from unshade.photo.decoded import DecodedFile
 from unshade.photo.formats import check_header
-from unshade.photo.metadata import GAIN_MAP, VIDEO, from_info, has_gain_map, to_info
-from unshade.photo.pixels import rescale
-from unshade.photo.stored import Stored
+from unshade.photo.hdr import is_hdr
+from unshade.photo.metadata import to_info
+from unshade.photo.pixels import rescale, unpremultiply
+from unshade.photo.profiles import BT601
 
 _QUALITY = 70
-_BT601 = 6  # H.273 matrix
+_FULL_RANGE = 0x80  # in a colr box
+_COPIED = (
+    *("chroma", "pixel_aspect_ratio", "content_light_level", "mastering_display_colour_volume"),
+    *("ambient_viewing_environment", "nominal_diffuse_white_luminance"),
+)
 
 
-def decode(file: BinaryIO) -> Stored:
+def decode(file: BinaryIO) -> DecodedFile:
     data = file.read()
-    pictures = pi_heif.open_heif(data, convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    check_header(1, 1, frames=heif_container.frame_count(data))
+    container = heif_container.parse(data)
+    pictures = pillow_heif.open_heif(data, convert_hdr_to_8bit=False, hdr_to_16bit=False)
     image = pictures[pictures.primary_index]
-    check_header(*image.size, frames=2 if pictures.mimetype.endswith("sequence") else 1)
-    info, bits = image.info, image.info["bit_depth"]
+    check_header(*image.size)
+    bits = image.info["bit_depth"]
     pixels = np.atleast_3d(np.array(image))
     pixels = rescale(pixels, bits, 8 * pixels.itemsize)
-
+    if image.premultiplied_alpha:
+        unpremultiply(pixels)
     # Only the container turns a HEIC, and libheif has done so; the EXIF tag merely repeats it.
-    metadata = from_info(info).upright()
-    if nclx := info.get("nclx_profile"):
-        cicp = nclx["color_primaries"], nclx["transfer_characteristics"]
-        metadata = replace(metadata, cicp=cicp)
-    layers = [kind for kind in info["aux"] if "alpha" not in kind and "auxid:1" not in kind]
-    losses = []
-    if any("gainmap" in kind for kind in layers) or has_gain_map(data):
-        losses.append(GAIN_MAP)
-    if len(pictures) > 1 or info["depth_images"] or any("gainmap" not in kind for kind in layers):
-        losses.append("the file's further pictures (burst, depth or mattes) were left out")
-    if b"mpvd" in data and b"MotionPhoto" in metadata.xmp:
-        losses.append(VIDEO)
-    settings = {"chroma": info.get("chroma"), "premultiplied": image.premultiplied_alpha}
-    return Stored(pixels, metadata, bits, settings=settings, losses=tuple(losses))
+    metadata = container.metadata().upright(pixels.shape, container.orientation)
+    settings = {key: image.info[key] for key in _COPIED if key in image.info}
+    return DecodedFile(pixels, metadata, bits, settings=settings, losses=container.losses())
 
 
-def encode(stored: Stored, notes: list[str]) -> bytes:
-    with needs_extra("heic", "Writing HEIC"):
-        import pillow_heif
-
-    height, width, channels = stored.pixels.shape
-    mode = ("L", "LA", "RGB", "RGBA")[channels - 1] + ";16" * (stored.bits > 8)
-    if stored.settings.get("premultiplied"):
-        mode = mode.replace("A", "a")
-    options = to_info(stored.metadata)
-    if stored.metadata.cicp:
-        options["color_primaries"], options["transfer_characteristics"] = stored.metadata.cicp
-        options |= {"matrix_coefficients": _BT601, "full_range_flag": 1}
+def encode(decoded: DecodedFile, notes: list[str]) -> bytes:
+    height, width, channels = decoded.pixels.shape
+    options = {"chroma": 444, **decoded.settings, **to_info(decoded.metadata)}
+    if cicp := decoded.metadata.cicp:
+        options["color_primaries"], options["transfer_characteristics"] = cicp
+        options |= {"matrix_coefficients": BT601, "full_range_flag": 1}
     pillow_heif.encode(
-        mode,
+        ("L", "LA", "RGB", "RGBA")[channels - 1] + ";16" * (decoded.bits > 8),
         (width, height),
-        stored.pixels.tobytes(),
+        decoded.pixels.tobytes(),
         out := io.BytesIO(),
         quality=_QUALITY,
-        bit_depth=stored.bits,
-        chroma=stored.settings.get("chroma") or 444,
+        bit_depth=decoded.bits,
         enc_params={"preset": "fast"},
         tile_size=0 if width * height <= 32_000_000 else 1024,  # HEVC's largest frame is 35 MP
         **options,
     )
-    return out.getvalue()
+    if not (cicp and decoded.metadata.icc and is_hdr(cicp)):
+        return out.getvalue()
+    # libheif writes only the profile when it is given both, and few profiles can say PQ or HLG.
+    container = heif_container.parse(out.getvalue())
+    codes = struct.pack(">4s3HB", b"nclx", *cicp, BT601, _FULL_RANGE)
+    container.picture.properties.append(heif_container.Property(b"colr", codes))
+    return heif_container.serialise(container)

@@ -1,118 +1,126 @@
 """JPEG. libjpeg-turbo decodes straight into an array; Pillow encodes with the file's own tables."""
 
-import io
 import re
+import struct
 from dataclasses import replace
 from typing import BinaryIO
+from xml.parsers.expat import ExpatError
 
-import cv2
-import imagecodecs
-import numpy as np
-from PIL import Image, JpegImagePlugin
+from unshade.photo import exif, xmp
+from unshade.photo.codecs import jpeg_gain_map
+from unshade.photo.codecs.jpeg_stream import (
+    APP1,
+    APP13,
+    COMMENT,
+    NEW_FILE,
+    SEGMENT_BYTES,
+    START,
+    Picture,
+    compress,
+    pieces,
+    segment,
+)
+from unshade.photo.decoded import DecodedFile
+from unshade.photo.metadata import GAIN_MAP, VIDEO, from_info, to_info
 
-from unshade.photo.formats import PhotoError, check_header
-from unshade.photo.metadata import EXIF_PREFIX, GAIN_MAP, VIDEO, from_info, to_info
-from unshade.photo.stored import Stored, pillow_pixels
-
-_APP1, _APP13, _COMMENT = 0xE1, 0xED, 0xFE
 _XMP = b"http://ns.adobe.com/xap/1.0/\0"
-_MORE_XMP = b"http://ns.adobe.com/xmp/extension/\0"
+_EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
+_PIECE = struct.Struct(">32sII")  # of extended XMP: the whole's digest and length, then an offset
 _PHOTOSHOP = b"Photoshop 3.0\0"
-_SEGMENT_BYTES = 65533
-_NEW_FILE = {"quality": 95, "subsampling": 0}
 
 
-def decode(file: BinaryIO) -> Stored:
-    image = JpegImagePlugin.JpegImageFile(file)
-    check_header(*image.size)
-    scan = file.tell()
-    file.seek(0)
-    data = file.read()
-    end = data.find(b"\xff\xd9", scan)
-    if end < 0:  # libjpeg would fill the rest with grey
-        raise PhotoError("the JPEG file is cut short")
-    cmyk = image.mode == "CMYK"
-    pixels = pillow_pixels(image) if cmyk else imagecodecs.jpeg8_decode(data)
-
-    segments = [content for _, content in image.applist]
-    resources = b"".join(s.removeprefix(_PHOTOSHOP) for s in segments if s.startswith(_PHOTOSHOP))
-    metadata = from_info(image.info).with_resources(resources)
-    more_xmp = [s for s in segments if s.startswith(_MORE_XMP)]
-    losses = _losses(data[:scan], data[end + 2 :])
-    if any(b"GImage:Data" in s for s in more_xmp):
-        more_xmp = []
-        losses.append("a copy of the unedited picture in the XMP data was left out")
-    extra = [_segment(_APP1, s) for s in more_xmp]
-    extra += [_segment(_COMMENT, content) for kind, content in image.applist if kind == "COM"]
-    settings = {"extra": b"".join(extra), "quality": _quality(image)}
-    return Stored(pixels, metadata, cmyk=cmyk, settings=settings, losses=tuple(losses))
-
-
-def encode(stored: Stored, notes: list[str]) -> bytes:
-    metadata = stored.metadata
-    exif, xmp = EXIF_PREFIX + metadata.exif, _XMP + metadata.xmp
-    extra = _segments(_APP1, EXIF_PREFIX, metadata.exif)
-    if len(exif) > _SEGMENT_BYTES:
-        notes.append("the EXIF data is over 64 kB, which some programs cannot read from a JPEG")
-    if len(xmp) > _SEGMENT_BYTES:
-        notes.append("JPEG cannot hold XMP data over 64 kB")
-    elif metadata.xmp:
-        extra += _segment(_APP1, xmp)
-    extra += _segments(_APP13, _PHOTOSHOP, metadata.resources()) + stored.settings.get("extra", b"")
-
-    height, width, channels = stored.pixels.shape
-    # Pillow shares the memory of these two layouts, and copies plain RGB slowly.
-    mode = "L" if channels == 1 else "RGBX"
-    pixels = stored.pixels if channels == 1 else cv2.cvtColor(stored.pixels, cv2.COLOR_RGB2RGBA)
-    image = Image.frombuffer(mode, (width, height), np.ascontiguousarray(pixels), "raw", mode, 0, 1)
-    info = to_info(replace(metadata, exif=b"", xmp=b""))
-    image.save(
-        out := io.BytesIO(),
-        "JPEG",
-        extra=extra,
-        **info,
-        **stored.settings.get("quality", _NEW_FILE),
-    )
-    return out.getvalue()
-
-
-def _quality(image: JpegImagePlugin.JpegImageFile) -> dict:
-    """Pillow's settings for the file's own tables and chroma resolution."""
-    if image.mode == "CMYK":
-        return _NEW_FILE
-    used = [component[3] for component in image.layer]
-    if used[1:2] == used[2:]:  # the last table serves the remaining components
-        used = used[:2]
-    return {
-        "qtables": [image.quantization[table] for table in used],
-        "subsampling": max(JpegImagePlugin.get_sampling(image), 0),
+def decode(file: BinaryIO) -> DecodedFile:
+    picture = Picture.parse(file.read())
+    pixels, info = picture.pixels(), picture.header.info
+    gain_map = jpeg_gain_map.find(picture)
+    losses = _losses(picture, keeps_gain_map=gain_map is not None)
+    metadata = from_info(info).with_resources(b"".join(picture.contents(APP13, _PHOTOSHOP)))
+    if info.get("jfif_unit") not in (1, 2):  # then Pillow makes up 72 DPI
+        metadata = replace(metadata, dpi=None)
+    try:
+        metadata = replace(metadata, xmp=_whole_xmp(metadata.xmp, picture))
+    except (ExpatError, struct.error):
+        losses.append("the extended XMP data is damaged and was left out")
+    comments = b"".join(segment(COMMENT, text) for text in picture.contents(COMMENT))
+    settings = {
+        "comments": comments,
+        "quality": picture.quality,
+        "keeps_chroma": picture.keeps_chroma,
+        "gain_map": gain_map,
     }
+    only_in_jpeg = {GAIN_MAP: gain_map, "the JPEG comment was left out": comments}
+    return DecodedFile(
+        pixels,
+        metadata,
+        cmyk=picture.header.mode == "CMYK",
+        settings=settings,
+        losses=tuple(losses),
+        conversion_losses=tuple(note for note, held in only_in_jpeg.items() if held),
+    )
 
 
-def _losses(head: bytes, tail: bytes) -> list[str]:
+def encode(decoded: DecodedFile, notes: list[str]) -> bytes:
+    metadata, settings = decoded.metadata, decoded.settings
+    packet, gain_map, announcement = metadata.xmp, b"", b""
+    if settings.get("gain_map"):
+        gain_map = settings["gain_map"].mended(decoded.pixels)
+        packet, announcement = jpeg_gain_map.announce(packet, gain_map)
+    if len(exif.PREFIX + metadata.exif) > SEGMENT_BYTES:
+        notes.append("the EXIF data is over 64 kB, which some programs cannot read from a JPEG")
+    if not settings.get("keeps_chroma", True):
+        notes.append("the input's rare chroma subsampling was raised to 4:4:4, which loses nothing")
+    segments = (
+        _segments(APP1, exif.PREFIX, metadata.exif),
+        _xmp_segments(packet, notes),
+        announcement,
+        _segments(APP13, _PHOTOSHOP, metadata.resources()),
+        settings.get("comments", b""),
+    )
+    options = to_info(replace(metadata, exif=b"", xmp=b"")) | settings.get("quality", NEW_FILE)
+    data = compress(decoded.pixels, b"".join(segments), **options)
+    return jpeg_gain_map.attach(data, gain_map) if gain_map else data
+
+
+def _whole_xmp(standard: bytes, picture: Picture) -> bytes:
+    """The XMP, with the extended part that it names. Pieces of any other are leftovers."""
+    found = {}
+    for piece in picture.contents(APP1, _EXTENDED_XMP):
+        digest, _, offset = _PIECE.unpack_from(piece)
+        if digest in standard:
+            found[offset] = piece[_PIECE.size :]
+    return xmp.merge(standard, b"".join(found[at] for at in sorted(found))) if found else standard
+
+
+def _xmp_segments(packet: bytes, notes: list[str]) -> bytes:
+    try:
+        standard, extended = xmp.split(packet, SEGMENT_BYTES - len(_XMP))
+    except ExpatError:
+        notes.append("the XMP data is damaged, and JPEG cannot hold it in one piece")
+        return b""
+    digest = xmp.digest(extended).encode()
+    return _segments(APP1, _XMP, standard) + b"".join(
+        segment(APP1, _EXTENDED_XMP + _PIECE.pack(digest, len(extended), at) + piece)
+        for at, piece in pieces(extended, len(_EXTENDED_XMP) + _PIECE.size)
+    )
+
+
+def _losses(picture: Picture, *, keeps_gain_map: bool) -> list[str]:
     """Name what is stored around the picture and would no longer match it."""
+    head, tail = b"".join(content for _, content in picture.segments), picture.tail
     losses = []
-    pictures = tail.count(b"\xff\xd8\xff") if b"MPF\0" in head else 0
-    if any(
-        mark in head or mark in tail
-        for mark in (b"hdrgm:", b"HDRGainMap", b"hdrgainmap", b"iso:ts:21496")
-    ):
-        losses.append(GAIN_MAP)
-    elif pictures:
+    has_more = START in tail
+    has_gain_map = keeps_gain_map or (has_more and bool(jpeg_gain_map.MARKS.search(head)))
+    if has_gain_map and not keeps_gain_map:
+        losses.append("the HDR gain map cannot be read and was left out")
+    if has_more and jpeg_gain_map.picture_count(picture) > 1 + has_gain_map:
         losses.append("the file's further pictures (preview, stereo or depth) were left out")
-    if re.search(rb"ftyp(mp4|iso|qt)|MotionPhoto_Data", tail):
+    if re.search(rb"ftyp(mp4|iso|qt)", tail) or b"MotionPhoto_Data" in tail:
         losses.append(VIDEO)
     if b"jumdc2pa" in head:
         losses.append("the Content Credentials were left out: they sign the unedited picture")
     return losses
 
 
-def _segment(marker: int, content: bytes) -> bytes:
-    return bytes([0xFF, marker]) + (len(content) + 2).to_bytes(2) + content
-
-
 def _segments(marker: int, prefix: bytes, content: bytes) -> bytes:
     """As many segments as `content` needs, each starting with `prefix`."""
-    room = _SEGMENT_BYTES - len(prefix)
-    starts = range(0, len(content), room)
-    return b"".join(_segment(marker, prefix + content[at : at + room]) for at in starts)
+    return b"".join(segment(marker, prefix + piece) for _, piece in pieces(content, len(prefix)))

@@ -9,35 +9,37 @@ from dataclasses import replace
 from typing import BinaryIO
 
 import imagecodecs
+import numpy as np
 
+from unshade.photo.decoded import DecodedFile
+from unshade.photo.exif import PREFIX as EXIF_PREFIX
 from unshade.photo.formats import PhotoError, check_header
-from unshade.photo.metadata import EXIF_PREFIX, Metadata
-from unshade.photo.pixels import flat
-from unshade.photo.stored import Stored
+from unshade.photo.metadata import SRGB_GAMMA, Metadata
+from unshade.photo.pixels import flat, full_range
+from unshade.photo.profiles import UNSPECIFIED
 
 _HEADER_END = 33  # the signature and the IHDR chunk
 _TEXT = (b"tEXt", b"zTXt", b"iTXt")
 _COPIED = (*_TEXT, b"gAMA", b"cHRM", b"sRGB", b"tIME", b"mDCV", b"cLLI")
 _XMP = b"XML:com.adobe.xmp"
 _RAW_PROFILE = b"Raw profile type "  # ImageMagick's and ExifTool's way to store other metadata
+_FILE_DATES = b"date:"  # ImageMagick's, which are those of the file and not of the photo
 _MAX_METADATA_BYTES = 64 << 20
-_UNSPECIFIED = 2  # in ITU-T H.273
 _INCHES_A_METRE = 1 / 0.0254
 
 
-def decode(file: BinaryIO) -> Stored:
+def decode(file: BinaryIO) -> DecodedFile:
     check_header(*struct.unpack(">16xII", file.read(24)))
     file.seek(0)
     data = file.read()
-    metadata, copied = Metadata(), b""
+    metadata, copied, seen, has_text = Metadata(), b"", {}, False
     for kind, content in _chunks(data):
+        seen[kind] = content
         keyword, _, rest = content.partition(b"\0")
         if kind == b"acTL":
             check_header(1, 1, frames=int.from_bytes(content[:4]))
         elif kind == b"iCCP":
             metadata = replace(metadata, icc=_inflate(rest[1:]))
-        elif kind == b"cICP":
-            metadata = replace(metadata, cicp=(content[0], content[1]))
         elif kind == b"eXIf":
             metadata = replace(metadata, exif=content.removeprefix(EXIF_PREFIX))
         elif kind == b"pHYs" and content[8] == 1:
@@ -49,15 +51,25 @@ def decode(file: BinaryIO) -> Stored:
             metadata = _with_raw_profile(metadata, keyword.split()[-1].lower(), _text(kind, rest))
         elif kind in _COPIED:
             copied += _chunk(kind, content)
-    pixels = imagecodecs.png_decode(data)
-    return Stored(pixels, metadata, 8 * pixels.itemsize, settings={"chunks": copied})
+            has_text |= kind in _TEXT and not keyword.startswith(_FILE_DATES)
+    pixels = np.atleast_3d(imagecodecs.png_decode(data))
+    if seen.get(b"cICP", b"")[3:] == b"\0":
+        colours = np.s_[..., : 1 if pixels.shape[2] < 3 else 3]
+        pixels[colours] = full_range(pixels[colours])
+    return DecodedFile(
+        pixels,
+        _with_colour(metadata, seen),
+        8 * pixels.itemsize,
+        settings={"chunks": copied},
+        conversion_losses=("the PNG's text chunks were left out",) * has_text,
+    )
 
 
-def encode(stored: Stored, notes: list[str]) -> bytes:
-    metadata, chunks = stored.metadata, stored.settings.get("chunks", b"")
+def encode(decoded: DecodedFile, notes: list[str]) -> bytes:
+    metadata, chunks = decoded.metadata, decoded.settings.get("chunks", b"")
     if metadata.icc:
         chunks += _chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.icc))
-    if metadata.cicp and _UNSPECIFIED not in metadata.cicp:
+    if metadata.cicp and UNSPECIFIED not in metadata.cicp:
         chunks += _chunk(b"cICP", bytes([*metadata.cicp, 0, 1]))
     if metadata.dpi:
         x, y = (round(dpi * _INCHES_A_METRE) for dpi in metadata.dpi)
@@ -69,8 +81,22 @@ def encode(stored: Stored, notes: list[str]) -> bytes:
     if resources := metadata.resources():
         text = b"\nIPTC profile\n%8d\n%b\n" % (len(resources), resources.hex("\n", -36).encode())
         chunks += _chunk(b"zTXt", _RAW_PROFILE + b"iptc\0\0" + zlib.compress(text))
-    data = imagecodecs.png_encode(flat(stored.pixels), level=2)
+    data = imagecodecs.png_encode(flat(decoded.pixels), level=2)
     return b"".join([data[:_HEADER_END], chunks, memoryview(data)[_HEADER_END:]])
+
+
+def _with_colour(metadata: Metadata, chunks: dict[bytes, bytes]) -> Metadata:
+    """Add what the colour chunks say. Like viewers, pass over one of the wrong length."""
+    if len(codes := chunks.get(b"cICP", b"")) == 4:
+        metadata = replace(metadata, cicp=(codes[0], codes[1]))
+    if b"sRGB" in chunks:  # it overrules the other two
+        return replace(metadata, gamma=SRGB_GAMMA)
+    if len(gamma := chunks.get(b"gAMA", b"")) == 4:
+        metadata = replace(metadata, gamma=int.from_bytes(gamma) / 1e5)
+    if len(points := chunks.get(b"cHRM", b"")) == 32:
+        xy = tuple(value / 1e5 for value in struct.unpack(">8I", points))
+        metadata = replace(metadata, chromaticities=xy)
+    return metadata
 
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -5,28 +5,28 @@ from typing import BinaryIO
 
 from PIL import Image, WebPImagePlugin
 
+from unshade.photo.decoded import DecodedFile, pillow_pixels
 from unshade.photo.formats import check_header
 from unshade.photo.metadata import from_info, to_info
-from unshade.photo.stored import Stored, pillow_pixels
 
 
-def decode(file: BinaryIO) -> Stored:
+def decode(file: BinaryIO) -> DecodedFile:
     image = WebPImagePlugin.WebPImageFile(file)
     check_header(*image.size, frames=image.n_frames)
     settings = {"lossless": _is_lossless(file)}
-    return Stored(pillow_pixels(image), from_info(image.info), settings=settings)
+    return DecodedFile(pillow_pixels(image), from_info(image.info), settings=settings)
 
 
-def encode(stored: Stored, notes: list[str]) -> bytes:
-    lossless = stored.settings.get("lossless", False)
-    Image.fromarray(stored.pixels).save(
+def encode(decoded: DecodedFile, notes: list[str]) -> bytes:
+    lossless = decoded.settings.get("lossless", False)
+    Image.fromarray(decoded.pixels).save(
         out := io.BytesIO(),
         "WEBP",
         lossless=lossless,
         quality=25 if lossless else 95,  # when lossless, this is the effort
         method=2,
         exact=True,
-        **to_info(stored.metadata),
+        **to_info(decoded.metadata),
     )
     return out.getvalue()
 

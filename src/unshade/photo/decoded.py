@@ -10,8 +10,8 @@ from unshade.photo.metadata import Metadata
 
 
 @dataclass(frozen=True)
-class Stored:
-    """A picture as a file holds it."""
+class DecodedFile:
+    """A picture as a file holds it: what `decode` gives and `encode` takes."""
 
     pixels: np.ndarray  # HxWxC, uint8 or full-range uint16: grey or RGB, then any alpha
     metadata: Metadata
@@ -19,6 +19,7 @@ class Stored:
     cmyk: bool = False  # the first four channels are ink
     settings: dict[str, Any] = field(default_factory=dict)  # for the same codec's `encode`
     losses: tuple[str, ...] = ()  # what else the file held, as notes for the user
+    conversion_losses: tuple[str, ...] = ()  # likewise, for what `settings` keeps in this format
 
 
 def pillow_pixels(image: Image.Image) -> np.ndarray:
