@@ -16,6 +16,7 @@ from unshade.layers import encode_layers, layer_outputs, layer_path
 from unshade.options import check_strength, check_type, face_numbers
 from unshade.outputs import Origin
 from unshade.photo import Photo
+from unshade.photo.pixels import bands, brightest
 from unshade.relighting import PEDESTAL
 
 
@@ -50,9 +51,11 @@ class Estimate:
         before, after = self.photo.pixels, result.pixels
         pedestal = PEDESTAL * np.iinfo(before.dtype).max
         mask = np.empty(before.shape[:2], np.uint8)
-        for rows in _bands(before):
-            change = _brightest(cv2.absdiff(before[rows], after[rows]).reshape(before[rows].shape))
-            mask[rows] = np.ceil(change / (_brightest(before[rows]) + pedestal) * 510).clip(0, 255)
+        for rows in bands(before):
+            change = brightest(cv2.absdiff(before[rows], after[rows]).reshape(before[rows].shape))
+            mask[rows] = np.ceil(
+                change / (brightest(before[rows]) + np.float32(pedestal)) * 510
+            ).clip(0, 255)
         return mask
 
     def only(self, faces: Iterable[int]) -> "Estimate":
@@ -99,19 +102,10 @@ def check_numbers(numbers: Iterable[int], found: int) -> list[int]:
 
 
 def _confine(pixels: np.ndarray, original: np.ndarray, mask: np.ndarray) -> None:
-    for rows in _bands(pixels):
+    for rows in bands(pixels):
         if not mask[rows].any():
             pixels[rows] = original[rows]
             continue
         weight = mask[rows] / np.float32(255)
         change = pixels[rows].astype(np.float32) - original[rows]
         pixels[rows] = np.rint(original[rows] + change * weight[..., None])
-
-
-def _brightest(pixels: np.ndarray) -> np.ndarray:
-    return np.maximum.reduce(cv2.split(pixels)).astype(np.float32)
-
-
-def _bands(pixels: np.ndarray) -> list[slice]:
-    """Runs of rows, so that no full-size float picture is ever held."""
-    return [slice(row, row + 64) for row in range(0, len(pixels), 64)]

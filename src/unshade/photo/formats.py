@@ -45,10 +45,6 @@ class Format:
         """The module with this format's `decode` and `encode`; imported on use, to start fast."""
         return import_module(f"unshade.photo.codecs.{self.name}")
 
-    @property
-    def writable(self) -> bool:
-        return True
-
 
 _ANY = 2**31 - 1
 _USUAL = ("icc", "exif", "xmp")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from unshade.errors import OptionError, needs_extra
+from unshade.errors import OptionError
 from unshade.files import real
 from unshade.photo.formats import RAW_SUFFIXES, SUFFIXES, PhotoError, by_name, by_suffix
 
@@ -18,14 +18,11 @@ _SYSTEM_FOLDERS = frozenset(
 
 
 def check_format(name: str) -> str:
-    """The format with this name or suffix, if it can be written here."""
+    """The format with this name or suffix."""
     try:
         format = by_name(name)
     except PhotoError as error:
         raise OptionError(str(error)) from error
-    if not format.writable:
-        with needs_extra("heic", "Writing HEIC"):
-            import pillow_heif  # noqa: F401
     return format.name
 
 
@@ -33,7 +30,7 @@ def result_suffix(path: Path, format: str | None = None) -> str:
     """The suffix for the result of the photo at `path`: its own, unless the format changes."""
     own = by_suffix(path.suffix)
     if format is None:
-        return path.suffix if own is None or own.writable else ".png"
+        return path.suffix
     wanted = by_name(format)
     return path.suffix if wanted is own else wanted.suffixes[0]
 

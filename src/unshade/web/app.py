@@ -56,7 +56,7 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         """The server's version, limits and load."""
         return Info(
             version=app.version,
-            formats=[name for name, format in FORMATS.items() if format.writable],
+            formats=list(FORMATS),
             max_upload_megabytes=limits.upload,
             open_photos=len(desk),
         )
