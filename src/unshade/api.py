@@ -16,6 +16,7 @@ from unshade.errors import NoFaceError, needs_extra
 from unshade.faces import Face, face_in_box, find_faces, networks, share
 from unshade.faces.face import HEAD
 from unshade.fast import FastMethod
+from unshade.fast.marks import separate
 from unshade.options import MethodName, Options, Preset, Task, check_type
 from unshade.photo import Photo, read_mask
 from unshade.photo.reading import as_photo
@@ -45,7 +46,7 @@ def load(options: Options) -> Method:
     """Fetch and load all that these options need. It is kept for later calls."""
     check_type("options", options, Options)
     files = (Path(file) for file in (options.model, options.prior) if file)
-    modified = tuple(file.stat().st_mtime_ns for file in files if file.exists())
+    modified = tuple(file.stat().st_mtime_ns for file in files if os.path.exists(file))  # noqa: PTH110
     with _loading[options.method]:
         if options.task != "scene":
             networks.load()
@@ -87,6 +88,11 @@ def estimate(
     method, report = load(options), progress or (lambda stage, done: None)
     faces = _faces(photo, options)
     numbers = _subjects(faces, options, within)
+    masks = [within] * len(numbers)
+    if within is not None and numbers == [0] and options.task != "scene":
+        # One view of marks that lie far apart would be too coarse for any of them.
+        masks = list(separate(within, max(128, max(within.shape) // 16)))
+        numbers = [0] * len(masks)
     corrections = []
     for index, number in enumerate(numbers):
 
@@ -95,7 +101,7 @@ def estimate(
 
         step(f"face {number}" if number else options.task, 0)
         face = faces[number - 1] if number else None
-        found = method.correct(photo, face, mask=within, soften=options.soften, progress=step)
+        found = method.correct(photo, face, mask=masks[index], soften=options.soften, progress=step)
         if face and len(faces) > 1 and not found.is_empty:
             found = found.scaled(share(face, faces, found.view))
         corrections.append(found)
@@ -111,10 +117,10 @@ def _faces(photo: Photo, options: Options) -> list[Face]:
 
 def _subjects(faces: list[Face], options: Options, mask: np.ndarray | None) -> list[int]:
     """The numbers of the faces to correct, or just 0 to work without one."""
-    if options.task == "scene":
-        return [0]
     if mask is not None and not mask.any():
         return []
+    if options.task == "scene":
+        return [0]
     anywhere = options.task != "portrait" and options.method == "fast" and not options.faces
     if mask is not None and anywhere and not any(_on_head(mask, face) for face in faces):
         return [0]

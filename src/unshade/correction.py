@@ -31,6 +31,7 @@ class Correction:
     clean: np.ndarray
     alpha: np.ndarray | None = None
     layers: Mapping[str, np.ndarray] = field(default_factory=dict)
+    score: float = 1.0  # how much the photo needs it, from 0 to 1
 
     def scaled(self, share: np.ndarray) -> "Correction":
         """The same correction, weakened by an h x w map in 0..1."""
@@ -100,18 +101,22 @@ class Correction:
 
 
 def relight(
-    view: View, clean: np.ndarray, layers: Mapping[str, np.ndarray] | None = None
+    view: View, clean: np.ndarray, layers: Mapping[str, np.ndarray] | None = None, score: float = 1
 ) -> Correction:
     """A shadow's correction. Nothing changes where `clean` equals the view's pixels."""
-    return Correction(view, clean.clip(0, 1).astype(np.float32), None, layers or {})
+    return Correction(view, clean.clip(0, 1).astype(np.float32), None, layers or {}, score)
 
 
 def replace(
-    view: View, clean: np.ndarray, alpha: np.ndarray, layers: Mapping[str, np.ndarray] | None = None
+    view: View,
+    clean: np.ndarray,
+    alpha: np.ndarray,
+    layers: Mapping[str, np.ndarray] | None = None,
+    score: float = 1,
 ) -> Correction:
     """A mark's correction. Nothing changes where `alpha` is 0."""
     clean = clean.clip(0, 1).astype(np.float32)
-    return Correction(view, clean, alpha.astype(np.float32), layers or {})
+    return Correction(view, clean, alpha.astype(np.float32), layers or {}, score)
 
 
 def log_gain(photo: np.ndarray, clean: np.ndarray) -> np.ndarray:

@@ -10,14 +10,14 @@ from typing import Any
 from unshade.errors import ModelError
 from unshade.options import Task
 
-FORMAT = 1
+FORMAT = 2  # in format 1 there is no `skin` or `score`
 KEY = "unshade"
 _WEIGHTS = Path(__file__).parent / "weights"
 
 
 @dataclass(frozen=True)
 class Card:
-    """The inputs are `photo` and `hint`; the outputs `clean`, and maybe `mask` and `soften`."""
+    """The inputs are `photo` and `hint`; the outputs `clean`, and maybe `mask`, `skin`, `score`."""
 
     tasks: list[Task]
     size: int  # the side of a square with the working picture's area

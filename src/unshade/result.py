@@ -30,6 +30,11 @@ class Estimate:
     within: np.ndarray | None = None  # the user's mask: H x W uint8
     mask_file: Path | None = None  # that it was read from, which no layer may replace
 
+    @property
+    def score(self) -> float:
+        """How much the photo needs correcting, from 0 to 1: its highest correction's score."""
+        return max((correction.score for correction in self.corrections), default=0.0)
+
     def apply(self, strength: float | None = None) -> Photo:
         """The corrected photo at full size; the same object if no pixel changes."""
         strength = check_strength(self.strength if strength is None else strength)

@@ -35,5 +35,5 @@ class FastMethod:
         if self.task in ("tattoo", "watermark"):
             return marks.remove(self.network, self.task, photo, face, mask)
         if face:
-            return shadows.from_head(self.network, photo, face, soften)
+            return shadows.from_head(self.network, photo, face, soften, asked=mask is not None)
         return shadows.from_scene(self.network, photo, mask)

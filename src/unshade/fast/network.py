@@ -1,5 +1,6 @@
 """Runs a trained network's file."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -9,7 +10,16 @@ import onnxruntime
 from unshade.errors import ModelError, OptionError
 from unshade.network_file import Card
 from unshade.options import Task
+from unshade.scores import plainness
 from unshade.view import View
+
+
+@dataclass(frozen=True)
+class Prediction:
+    clean: np.ndarray  # h x w x 3
+    score: float  # how much the picture needs the correction, 0..1
+    mask: np.ndarray | None  # h x w: the chance that a pixel is spoiled
+    skin: np.ndarray | None  # h x w: the chance that it is the subject's bare skin
 
 
 class Network:
@@ -19,21 +29,34 @@ class Network:
         settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
         providers = [_provider(device)]
         try:
-            self.session = onnxruntime.InferenceSession(path.read_bytes(), settings, providers)
+            self.session = onnxruntime.InferenceSession(
+                path.read_bytes(), settings, providers, enable_fallback=False
+            )
         except Exception as error:  # the runtime's errors share no narrower base
             raise ModelError(f"cannot load the model {path}: {error}") from error
+        # When CUDA's libraries are missing, the runtime only logs it and takes the CPU.
+        if providers[0][0] not in self.session.get_providers():
+            raise OptionError(f"cannot start '{device}'; check the driver, CUDA and cuDNN")
         self.card = Card.parse(self.session.get_modelmeta().custom_metadata_map, path)
         self.takes_any_size = not isinstance(self.session.get_inputs()[0].shape[2], int)
 
-    def __call__(self, seen: View, mask: np.ndarray | None, task: Task) -> dict[str, np.ndarray]:
-        """Each output as h x w x C. The network is trained on black past the photo's frame."""
+    def __call__(self, seen: View, mask: np.ndarray | None, task: Task) -> Prediction:
+        """The network is trained on black past the photo's frame."""
         hint = np.zeros((len(self.card.tasks), *seen.inside.shape), np.float32)
         hint[self.card.tasks.index(task)] = 1
         hint[0] = 0 if mask is None else seen.sample(mask)
         photo = seen.pixels.transpose(2, 0, 1) * seen.inside
         results = self.session.run(None, {"photo": photo[None], "hint": hint[None]})
         names = (output.name for output in self.session.get_outputs())
-        return {name: cv2.merge(list(each[0])) for name, each in zip(names, results, strict=True)}
+        found = {name: each[0] for name, each in zip(names, results, strict=True)}
+        score = found.pop("score", None)
+        # Under a mask there is no doubt to judge, and some networks have learnt no score.
+        if score is None or mask is not None:
+            change = np.abs(found["clean"] - photo).max(axis=0)
+            counted = seen.inside if mask is None else hint[0]
+            score = plainness(np.sum(change**4 * counted) / (counted.sum() + 1e-6))
+        planes = {name: cv2.merge(list(each)) for name, each in found.items()}
+        return Prediction(planes["clean"], float(score), planes.get("mask"), planes.get("skin"))
 
 
 def _provider(device: str) -> tuple[str, dict[str, str]]:

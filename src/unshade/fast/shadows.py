@@ -6,88 +6,72 @@ import cv2
 import numpy as np
 
 from unshade.correction import Correction, gained, log_gain, relight
-from unshade.faces import Face, regions, skin_like
+from unshade.faces import Face, regions
 from unshade.faces.face import HEAD
+from unshade.fast.fill_light import fill_light
 from unshade.fast.network import Network
 from unshade.photo import Photo
-from unshade.relighting import PEDESTAL
+from unshade.scores import THRESHOLD
 from unshade.view import View, affine, view
 
 _SHADOW = 0.1  # the log gain that a patch must reach somewhere to count as a shadow
 _NOTHING = 0.012  # a log gain that nobody could see
+_CONTEXT = 2.5  # a masked shadow is seen in a window this many times as wide as the mask
 
 
-def from_head(network: Network, photo: Photo, face: Face, soften: float) -> Correction:
+def from_head(
+    network: Network, photo: Photo, face: Face, soften: float, *, asked: bool
+) -> Correction:
+    """`asked` is whether the user's mask has settled that there is a shadow."""
     size = network.card.size
     seen = view(photo, face.alignment(size, HEAD), (size, size))
     found = network(seen, None, "portrait")
-    lift = _lift(seen, found["clean"]) * _crown(seen, face)
+    gain = _shadows_gain(seen, found.clean) * (asked or found.score >= THRESHOLD)
     if soften:
-        # The network knows the hard shadows of nose and chin; the rest is broad shading.
-        hard = _inside_only(found["soften"].clip(0), seen)
-        broad = _fill_light(gained(seen.pixels, np.exp(lift + hard)), regions(face, seen))
-        lift += soften * (hard + _inside_only(broad, seen) - _NOTHING).clip(0)
-    return relight(seen, gained(seen.pixels, np.exp(lift * _fade(size))))
+        parts = regions(face, seen)
+        skin = parts["face"] if found.skin is None else found.skin
+        fill = fill_light(gained(seen.pixels, np.exp(gain)), skin * seen.inside, parts)
+        gain += soften * _past_the_frame(fill, seen)
+    return relight(seen, gained(seen.pixels, np.exp(gain * _fade(size))), score=found.score)
 
 
 def from_scene(network: Network, photo: Photo, mask: np.ndarray | None) -> Correction:
-    extent, size = np.array(photo.pixels.shape[1::-1]), np.full(2, network.card.size)
+    corner, extent = np.zeros(2), np.array(photo.pixels.shape[1::-1])
+    if mask is not None:
+        corner, extent = _window(mask)
+    size = np.full(2, network.card.size)
     if network.takes_any_size:
         stretch = np.sqrt(np.clip(extent[0] / extent[1], 1 / 4, 4))
         size = 32 * np.ceil(size * (stretch, 1 / stretch) / 32).astype(int)
-    seen = view(photo, affine(extent / size), (int(size[0]), int(size[1])))
-    lift = _lift(seen, network(seen, mask, "scene")["clean"])
-    return relight(seen, gained(seen.pixels, np.exp(lift)))
+    seen = view(photo, affine(extent / size, corner), (int(size[0]), int(size[1])))
+    found = network(seen, mask, "scene")
+    gain = _shadows_gain(seen, found.clean) * (mask is not None or found.score >= THRESHOLD)
+    return relight(seen, gained(seen.pixels, np.exp(gain)), score=found.score)
 
 
-def _lift(seen: View, clean: np.ndarray) -> np.ndarray:
+def _window(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The corner and size of the part of the photo that holds a mask and enough light around it."""
+    box, whole = np.array(cv2.boundingRect(mask)), np.array(mask.shape[::-1])
+    extent = np.minimum(whole, round(max(_CONTEXT * box[2:].max(), whole.max() / 4)))
+    return (box[:2] + (box[2:] - extent) // 2).clip(0, whole - extent), extent
+
+
+def _shadows_gain(seen: View, clean: np.ndarray) -> np.ndarray:
     """The log gain, zeroed outside patches that hold a shadow, so lit pixels keep their bits."""
-    lift = _inside_only(log_gain(seen.pixels, clean.clip(0, 1)), seen)
-    level = cv2.GaussianBlur(cv2.transform(np.abs(lift), np.full((1, 3), 1 / 3)), (0, 0), 1.5)
+    gain = _past_the_frame(log_gain(seen.pixels, clean.clip(0, 1)), seen)
+    level = cv2.GaussianBlur(cv2.transform(np.abs(gain), np.full((1, 3), 1 / 3)), (0, 0), 1.5)
     labels = cv2.connectedComponents((level > _NOTHING).astype(np.uint8))[1].astype(np.intp)
     shadowed = np.bincount(labels.ravel(), level.ravel() > _SHADOW) >= level.size / 2000
-    return lift * (shadowed[labels] * (level / _NOTHING - 1).clip(0, 1))[..., None]
+    return gain * (shadowed[labels] * (level / _NOTHING - 1).clip(0, 1))[..., None]
 
 
-def _crown(seen: View, face: Face) -> np.ndarray:
-    """Halves the gain towards the top of the hair, where the network can only guess the shadow.
-
-    Hair that stays a little dark looks natural; hair that was lit and is lifted again glares.
-    """
-    x, y = seen.locate(face.centre)
-    rows, columns = np.ogrid[: seen.size[1], : seen.size[0]]
-    away = np.hypot(columns - x, np.minimum(rows - y, 0) / 1.1) * seen.step
-    return np.interp(away / face.radius, [1.2, 1.6], [1, 0.5]).astype(np.float32)[..., None]
-
-
-def _fill_light(pixels: np.ndarray, parts: dict[str, np.ndarray]) -> np.ndarray:
-    """The log gain that takes the skin's shaded side most of the way to its lit side."""
-    if not parts["skin"].any():
-        return np.zeros_like(pixels)
-    level = np.log(pixels.mean(axis=2) + PEDESTAL)
-    lit = np.quantile(level[parts["skin"] > 0], 0.7)
-    near = cv2.GaussianBlur(parts["face"], (0, 0), len(level) / 12)
-    bare = skin_like(pixels, parts) * (8 * near).clip(0, 1) * ((level - lit + 1.2) * 3).clip(0, 1)
-    skin = np.where(parts["face"] > 0, parts["skin"] * (0.2 + bare), bare).astype(np.float32)
-    # Eyes, brows and lips take the gain of the skin around them, from the wider blur.
-    shade, weight = (
-        cv2.GaussianBlur(x, (0, 0), len(level) / 70)
-        + 0.1 * cv2.GaussianBlur(x, (0, 0), len(level) / 25)
-        for x in (skin * (lit - level).astype(np.float32), skin)
-    )
-    reach = cv2.GaussianBlur(np.maximum(parts["face"], bare).astype(np.float32), (0, 0), 2.5)
-    room = (lit - cv2.GaussianBlur(level, (0, 0), 2)).clip(0, 0.9)  # highlights stay
-    lift = 0.7 * (shade / (weight + 1e-3)).clip(0, room) * reach * parts["person"]
-    return cv2.merge([lift.astype(np.float32)] * 3)
-
-
-def _inside_only(lift: np.ndarray, seen: View) -> np.ndarray:
+def _past_the_frame(gain: np.ndarray, seen: View) -> np.ndarray:
     """Continue a gain a little past the photo's frame, so that it is whole at the last pixel."""
     if seen.inside.all():
-        return lift
+        return gain
     inside = seen.inside[..., None]
-    nearby = cv2.blur(lift * inside, (5, 5)) / (cv2.blur(seen.inside, (5, 5))[..., None] + 1e-6)
-    return np.where(inside > 0, lift, nearby)
+    nearby = cv2.blur(gain * inside, (5, 5)) / (cv2.blur(seen.inside, (5, 5))[..., None] + 1e-6)
+    return np.where(inside > 0, gain, nearby)
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """The invert method: from a face in a photo to its layers, and from those to a correction."""
 
+import dataclasses
 import threading
 from pathlib import Path
 
@@ -62,11 +63,12 @@ class InvertMethod:
             correction = fast  # the optimiser works only where it is shown a shadow or a mark
         else:
             correction = self._improve(Crop(photo, face, fast, mask, self.settings), progress)
+        correction = dataclasses.replace(correction, score=fast.score)
         if not soften:
             return correction
         softer = self.fast.correct(photo, face, mask=mask, soften=soften)
         clean = gained(correction.clean, np.exp(log_gain(fast.clean, softer.clean)))
-        return relight(correction.view, clean, correction.layers)
+        return relight(correction.view, clean, correction.layers, fast.score)
 
     def _improve(self, crop: Crop, progress: Progress) -> Correction:
         if not crop.parts["face"].any():

@@ -55,7 +55,7 @@ class Adder:
         """The network gives the depth and tint; the full-size mask gives the outline."""
         side, extent = self._network.card.size, mask.shape[::-1]
         seen = view(photo, affine(np.array(extent) / side), (side, side))
-        shadowed = self._network(seen, mask, ADDER)["clean"].clip(0, 1)
+        shadowed = self._network(seen, mask, ADDER).clean.clip(0, 1)
         change = log_gain(photo.from_srgb(seen.pixels), photo.from_srgb(shadowed))
         cover = seen.sample(mask)
         white, pixels = np.iinfo(photo.pixels.dtype).max, photo.pixels.copy()
