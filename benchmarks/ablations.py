@@ -15,12 +15,15 @@ import numpy as np
 import typer
 
 from unshade.options import Preset
-from unshade.training.cycle import layouts, settings, trainer
+from unshade.training.cycle import layouts, settings
+from unshade.training.cycle.objective import CycleObjective, join
+from unshade.training.loop import Run
+from unshade.training.saved import SavedRun
 
 MEASURES = {"PSNR": ".2f", "Lab error": ".2f", "LPIPS": ".3f"}
 
 
-def variants(standard: settings.Settings) -> dict[str, settings.Settings]:
+def variants(standard: settings.CycleSettings) -> dict[str, settings.CycleSettings]:
     losses = {"gan": 1, "content": 2, "pixel": 3, "perceptual": 4, "mask": 5}
     return {
         "standard": standard,
@@ -51,22 +54,22 @@ def main(
         raise typer.BadParameter(f"--only takes: {', '.join(known)}")
     output /= f"{preset}-{'paired' if paired else 'unpaired'}-{steps}"
     length = replace(settings.LENGTHS[preset], steps=steps)
-    accelerator = trainer.join()
+    accelerator = join()
     print(f"| Variant | {' | '.join(MEASURES)} | PSNR by seed |\n|---|---|---|---|---|")
     for index, name in enumerate(only or known):
         finals = []
         for seed in range(seeds):
             variant = replace(known[name], seed=seed)
-            run = trainer.Run(
-                output / f"{name}-{seed}", variant, split, accelerator, validation=test
-            )
+            objective = CycleObjective(variant, split, accelerator, validation=test)
+            saved = SavedRun(output / f"{name}-{seed}", objective.kind, objective.files, [])
+            run = Run(saved, objective)
             for _ in run.train(length):
                 pass
             finals.append(run.history[-1])
             accelerator.free_memory()
         if index == 0:
-            assert run.validate
-            show("input", [run.validate(None)])
+            assert objective.validation
+            show("input", [objective.validation(None)])
         show(name, finals)
 
 

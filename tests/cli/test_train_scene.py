@@ -4,8 +4,8 @@ from typer.testing import CliRunner
 from unshade.cli.commands import app
 from unshade.errors import OptionError, OutputError
 from unshade.training import checkpoint
-from unshade.training.cycle import trainer
 from unshade.training.cycle.layouts import DataError
+from unshade.training.cycle.objective import CycleObjective
 
 
 @pytest.fixture
@@ -24,17 +24,21 @@ def train(samples, tmp_path):
 
 
 def test_the_options_reach_the_run_and_a_rerun_goes_on(train, tmp_path, monkeypatch):
-    monkeypatch.setattr(trainer.Run, "export", lambda _: None)  # slow, and tested with the trainer
+    monkeypatch.setattr(CycleObjective, "export", lambda *_: None)  # slow, and tested elsewhere
     weights = {f"gamma{n}": n for n in range(1, 6)} | {"beta1": 6, "beta2": 7, "identity": 0}
     options = " ".join(f"--{name} {value}" for name, value in weights.items())
     options += " --size 64 --batch 1 --masks median --no-augment --seed 3"
     (tmp_path / "dark/a.jpg").chmod(0o600)
     train(f"{options} --steps 1")
     assert {path.stat().st_mode & 0o777 for path in tmp_path.glob("run/[!.]*")} == {0o600}
-    assert "Resuming after step 1" in train(f"{options} --steps 2").output
-    state = checkpoint.load(tmp_path / "run/checkpoint.pt", trainer.KIND)
+    assert "Resuming after step 1" in train("--steps 2").output
+    with pytest.raises(OptionError, match="differs in: batch"):
+        train("--steps 3 --batch 2")
+    with pytest.raises(OptionError, match="differs in: start"):
+        train("--steps 3 --start shipped")
+    state = checkpoint.load(tmp_path / "run", CycleObjective.kind)
     expected = {"weights": weights, "size": 64, "mask": "median", "augment": False, "seed": 3}
-    assert state["step"] == 2 and {key: state["identity"][key] for key in expected} == expected
+    assert state["step"] == 2 and {key: state["settings"][key] for key in expected} == expected
 
 
 def test_a_missing_partner_stops_the_run_before_it_writes(train, tmp_path):

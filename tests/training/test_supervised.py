@@ -8,48 +8,67 @@ from typer.testing import CliRunner
 
 import unshade
 from unshade.cli.commands import app
-from unshade.errors import ModelError, UnshadeError
+from unshade.errors import ModelError, OptionError, UnshadeError
 from unshade.network_file import shipped
 from unshade.training import checkpoint, supervised
 from unshade.training.export import load_corrector
+from unshade.training.length import Length
+from unshade.training.loop import Run
 from unshade.training.pack import Pack
 from unshade.training.recipes import RECIPES
+from unshade.training.saved import SavedRun
+from unshade.training.synthesis.batch_random import BatchRandom
 
 
 @pytest.fixture(autouse=True)
 def small_crops(monkeypatch):
+    monkeypatch.setattr(supervised, "_CALIBRATION", 2)
     for name, recipe in RECIPES.items():
         monkeypatch.setitem(RECIPES, name, dataclasses.replace(recipe, crop=64))
 
 
-def trainer(pack_file, folder, **settings):
-    settings = supervised.Settings(**{"batch": 4, "variety": 12} | settings)
-    return supervised.Trainer("scene-synthetic", Pack([pack_file]), folder, settings)
+def open_run(pack_file, folder):
+    name, pack = "scene-synthetic", Pack([pack_file])
+    settings = supervised.SupervisedSettings(batch=4, variety=12)
+    network = supervised.starting_network(name, pack, None, 0)
+    objective = supervised.SupervisedObjective(name, pack, settings, network, "cpu")
+    objective.export = lambda *_: None  # slow, and tested through the command
+    return Run(SavedRun(folder, name, objective.files, []), objective)
 
 
-def test_training_lowers_the_error(pack_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(supervised, "_WARM_UP", 5)
-    run = trainer(pack_file, tmp_path, steps=30)
-    batch = run._batch(1)
-    run._batch = lambda step: batch
-    network = run.run(lambda done: None).train()
-    result = network(batch.photo, batch.hint).clean
+def test_training_lowers_the_error(pack_file, tmp_path):
+    run = open_run(pack_file, tmp_path)
+    torch.manual_seed(0)
+    batch = run.objective.training(BatchRandom(4, 64, torch.device("cpu")))
+    run.objective.training, run.objective.warm_up = lambda random: batch, 5
+    list(run.train(Length(steps=40)))
+    result = run.averaged(batch.photo, batch.hint).clean
     assert (result - batch.clean).abs().mean() < 0.6 * (batch.photo - batch.clean).abs().mean()
 
 
-def test_an_interrupted_run_ends_as_an_unbroken_one(pack_file, tmp_path, monkeypatch):
-    whole = trainer(pack_file, tmp_path / "whole", steps=3).run(lambda done: None)
+def test_an_interrupted_run_ends_as_an_unbroken_one(pack_file, tmp_path):
+    whole = open_run(pack_file, tmp_path / "whole")
+    list(whole.train(Length(steps=3)))
+    next(open_run(pack_file, tmp_path / "cut").train(Length(steps=3, report_every=0)))
+    resumed = open_run(pack_file, tmp_path / "cut")
+    assert [progress.step for progress in resumed.train(Length(steps=3))] == [2, 3]
+    torch.testing.assert_close(resumed.averaged.state_dict(), whole.averaged.state_dict())
 
-    def interrupt(done):
-        if done > 0.5:
-            raise KeyboardInterrupt
 
-    monkeypatch.setattr(supervised, "_SAVE_EVERY", 0)
-    with pytest.raises(KeyboardInterrupt):
-        trainer(pack_file, tmp_path / "cut", steps=3).run(interrupt)
-    resumed = trainer(pack_file, tmp_path / "cut", steps=3)
-    assert resumed.step == 2
-    torch.testing.assert_close(resumed.run(lambda done: None).state_dict(), whole.state_dict())
+def test_a_resumed_run_keeps_its_settings_and_may_be_lengthened(pack_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(supervised.SupervisedObjective, "export", lambda *_: None)
+
+    def train(options):
+        words = ["train", "marks", str(pack_file), "-o", str(tmp_path), *options.split()]
+        CliRunner().invoke(app, words, catch_exceptions=False)
+        return checkpoint.load(tmp_path, "marks")
+
+    first = train("--steps 1 --batch 2 --variety 12 --rate 0.0001")
+    assert train("")["step"] == 1
+    longer = train("--steps 2 --batch 2")
+    assert (longer["step"], longer["settings"]) == (2, first["settings"])
+    with pytest.raises(OptionError, match="differs in: rate"):
+        train("--steps 3 --rate 0.001")
 
 
 def test_the_command_goes_on_from_the_shipped_network(pack_file, samples, tmp_path):
@@ -69,9 +88,9 @@ def test_each_shipped_network_loads_back_for_its_recipe(recipe):
 
 
 def test_files_from_a_newer_release_are_refused(tmp_path):
-    torch.save({"format": checkpoint.FORMAT + 1, "kind": "portrait"}, tmp_path / "new.pt")
+    torch.save({"format": checkpoint.FORMAT + 1, "kind": "portrait"}, tmp_path / checkpoint.NAME)
     with pytest.raises(ModelError, match="newer"):
-        checkpoint.load(tmp_path / "new.pt", "portrait")
+        checkpoint.load(tmp_path, "portrait")
     with zipfile.ZipFile(tmp_path / "new.zip", "w") as archive:
         archive.comment = b"unshade-pack 99"
     with pytest.raises(UnshadeError, match="newer"):

@@ -3,7 +3,7 @@ import torch
 
 from unshade.training.pack import Pack
 from unshade.training.recipes import RECIPES
-from unshade.training.synthesis.dice import Dice
+from unshade.training.synthesis.batch_random import BatchRandom
 
 CPU = torch.device("cpu")
 
@@ -14,7 +14,7 @@ def draw(request, pack_file):
 
     def batch(seed):
         torch.manual_seed(seed)
-        return synthesis(Dice(24, 96, CPU))
+        return synthesis(BatchRandom(24, 96, CPU))
 
     return batch
 
@@ -34,3 +34,22 @@ def test_most_pictures_are_spoiled_and_some_are_left_clean(draw):
 def test_a_seed_decides_the_batch(draw):
     assert torch.equal(draw(3).photo, draw(3).photo)
     assert not torch.equal(draw(3).photo, draw(4).photo)
+
+
+def test_the_need_is_nothing_for_a_clean_picture_and_unknown_under_a_mask(draw):
+    batch = draw(5)
+    known, masked = batch.need.isfinite(), batch.hint[:, 0].amax((1, 2)) > 0
+    change = (batch.photo - batch.clean).abs().mean((1, 2, 3))
+    assert not (known & masked).any()
+    assert batch.need[known & (change == 0)].max() < 0.02
+    assert batch.need[known][change[known].argmax()] > 0.8
+
+
+def test_a_hats_shadow_is_taken_off_the_skin_and_the_hat_stays(pack_file):
+    portraits = RECIPES["portrait"].synthesis(Pack([pack_file]), CPU, 12, 0)
+    torch.manual_seed(0)
+    batch = portraits._new_hat(BatchRandom(12, 128, CPU))
+    lifted = (batch.clean - batch.photo).mean(1, keepdim=True).abs() > 0.05
+    near_skin = torch.nn.functional.max_pool2d(batch.skin, 9, 1, 4) > 0
+    assert lifted.float().mean() > 0.01
+    assert not (lifted & ~near_skin).any()

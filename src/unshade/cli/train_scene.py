@@ -1,24 +1,20 @@
 """`unshade train scene`: cycle training, paired or unpaired."""
 
-import math
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from unshade.cli.terminal import bars, say
+from unshade.cli.terminal import say
+from unshade.cli.train_shared import show_run, with_given
 from unshade.errors import OptionError, needs_extra
-from unshade.network_file import shipped
 from unshade.options import Preset
 from unshade.training.cycle import settings as presets
-from unshade.training.cycle.settings import Length, MaskName, Precision
+from unshade.training.cycle.settings import CycleSettings, MaskName, Precision
+from unshade.training.length import check_unchanged
 
 if TYPE_CHECKING:
     from unshade.training.cycle.layouts import Split
-    from unshade.training.cycle.trainer import Run
-
-_Settings = TypeVar("_Settings", presets.Settings, presets.Weights, Length)
 
 
 def _weight(purpose: str) -> Any:
@@ -46,8 +42,8 @@ def scene(
         ),
     ] = None,
     preset: Annotated[
-        Preset, typer.Option(help="The compact networks or the paper's.")
-    ] = "default",
+        Preset | None, typer.Option(help="The compact networks (default) or the paper's.")
+    ] = None,
     steps: Annotated[int | None, typer.Option(help="Train for this many steps in all.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Train for this long in all.")] = None,
     validate: Annotated[
@@ -59,7 +55,7 @@ def scene(
     start: Annotated[
         str | None, typer.Option(help="Begin from a scene model's file, or from 'shipped'.")
     ] = None,
-    seed: Annotated[int, typer.Option(help="Seeds weights, order and augmentation.")] = 0,
+    seed: Annotated[int | None, typer.Option(help="Seeds weights, order and augmentation.")] = None,
     device: Annotated[Literal["auto", "cpu"], typer.Option(help="Auto prefers a GPU.")] = "auto",
     precision: Annotated[Precision | None, typer.Option(help="Mixed precision, for GPUs.")] = None,
     save_every: Annotated[float | None, _tuning("Seconds between checkpoints.")] = None,
@@ -67,7 +63,7 @@ def scene(
     size: Annotated[int | None, _tuning("The side of the working picture.")] = None,
     learning_rate: Annotated[float | None, _tuning("The generators' highest rate.")] = None,
     masks: Annotated[MaskName | None, _tuning("How a difference becomes a mask.")] = None,
-    augment: Annotated[bool, _tuning("Turn, flip, crop and re-expose the pictures.")] = True,
+    augment: Annotated[bool | None, _tuning("Turn, flip, crop and re-expose the pictures.")] = None,
     copies: Annotated[int | None, _tuning("Further augmented copies of each picture.")] = None,
     data_share: Annotated[float | None, _tuning("Train on this share of the pictures.")] = None,
     gamma1: Annotated[float | None, _weight("GAN.")] = None,
@@ -88,25 +84,31 @@ def scene(
         raise OptionError(f"{data} has no pairs; train on it with --unpaired")
     if start and (preset == "paper" or size is not None):
         raise OptionError("--start brings its own network and size; drop --preset and --size")
-    settings = presets.preset(preset, paired=split.has_pairs if paired is None else paired)
-    length = _given(presets.LENGTHS[preset], report_every=save_every)
-    if steps is not None or minutes is not None:
-        limits = {"steps": steps, "minutes": minutes}
-        length = replace(length, **{k: math.inf if v is None else v for k, v in limits.items()})
     with needs_extra("train", "Training"):
-        from unshade.training.cycle import trainer
-        from unshade.training.export import load_corrector
-    network = start_file = None
-    if start:
-        start_file = shipped("scene") if start == "shipped" else Path(start)
-        network, card = load_corrector(start_file)
-        if card.tasks != ["scene"]:
-            raise OptionError(f"{start} is not a model for scenes")
-        settings = presets.fine_tuning(settings, size=card.size)
+        from unshade.training.cycle.objective import CycleObjective, join
+        from unshade.training.loop import Run
+        from unshade.training.saved import SavedRun, StartingModel
+    first = StartingModel(start, "scene") if start else None
+    network = first.network if first else None
+    inputs = [*split.files(), *(test.files() if test else [])]
+    saved = SavedRun(output, CycleObjective.kind, CycleObjective.files, inputs, first)
+    if saved.stored:
+        settings = CycleSettings.stored(saved.stored["settings"])
+        asked = {"preset": preset or settings.preset}
+        check_unchanged(
+            output, saved.stored["settings"], asked | ({} if paired is None else {"paired": paired})
+        )
+        network = saved.stored_network()
+    else:
+        settings = presets.preset(
+            preset or "default", paired=split.has_pairs if paired is None else paired
+        )
+        if first:
+            settings = presets.fine_tuning(settings, size=first.size)
     gammas = {f"gamma{n}": g for n, g in enumerate((gamma1, gamma2, gamma3, gamma4, gamma5), 1)}
-    settings = _given(
+    settings = with_given(
         settings,
-        weights=_given(settings.weights, **gammas, beta1=beta1, beta2=beta2, identity=identity),
+        weights=with_given(settings.weights, **gammas, beta1=beta1, beta2=beta2, identity=identity),
         seed=seed,
         batch=batch,
         size=size,
@@ -117,16 +119,19 @@ def scene(
         copies=copies,
         data_share=data_share,
     )
-    accelerator = trainer.join(cpu=device == "cpu", precision=precision)
-    run = trainer.Run(
-        output, settings, split, accelerator, validation=test, start=network, start_file=start_file
-    )
-    _train(run, length)
+    length = saved.length(presets.LENGTHS[settings.preset]).changed(steps, minutes, save_every)
+    accelerator = join(cpu=device == "cpu", precision=precision)
+    objective = CycleObjective(settings, split, accelerator, validation=test, start=network)
+    if accelerator.is_main_process and not test:
+        say("The curves will show the losses alone; --validate adds Lab error and LPIPS.")
+    counts = " and ".join(str(len(stack)) for stack in objective.data.stacks)
+    pictures = f"{counts} {'pairs' if settings.paired else 'unpaired pictures'}"
+    machines = f"{accelerator.num_processes} x {accelerator.device.type}"
+    show_run(Run(saved, objective), length, f"with {pictures}, on {machines}")
+    if accelerator.is_main_process:
+        remover, adder = output / "remover.onnx", output / "adder.onnx"
+        say(f"Wrote {remover} for 'unshade scene --model', and {adder}.")
     accelerator.end_training()
-
-
-def _given(settings: _Settings, **values: Any) -> _Settings:
-    return replace(settings, **{name: v for name, v in values.items() if v is not None})
 
 
 def _splits(data: Path, clean: Path | None, validate: Path | None) -> "tuple[Split, Split | None]":
@@ -134,27 +139,3 @@ def _splits(data: Path, clean: Path | None, validate: Path | None) -> "tuple[Spl
 
     split, test = (layouts.Split(data, clean), None) if clean else layouts.find_splits(data)
     return split, layouts.find_validation(validate) if validate else test
-
-
-def _train(run: "Run", length: Length) -> None:
-    if not run.accelerator.is_main_process:
-        for _ in run.train(length):
-            pass
-        return
-    counts = " and ".join(str(len(stack)) for stack in run.data.stacks)
-    say(
-        f"{'Resuming after step ' + str(run.step) if run.step else 'Training'} with {counts} "
-        f"{'pairs' if run.settings.paired else 'unpaired pictures'}, on "
-        f"{run.accelerator.num_processes} x {run.accelerator.device.type}."
-    )
-    if not run.validate:
-        say("The curves will show the losses alone; --validate adds Lab error and LPIPS.")
-    with bars() as progress:
-        for step, done, report in run.train(length):
-            progress.show(run, f"Step {step}", done, 1)
-            if report:
-                shown = ("Lab error", "LPIPS", "PSNR", "cycle pixel")
-                scores = ", ".join(f"{name} {report[name]:.4g}" for name in shown if name in report)
-                say(f"Step {step}, {run.seconds / 60:.1f} min: {scores}")
-    run.export()
-    say(f"Wrote {run.remover} for 'unshade scene --model', and {run.adder}.")

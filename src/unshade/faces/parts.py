@@ -1,5 +1,7 @@
 """The regions of a face in a working picture, from its landmarks and the person matte."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -31,21 +33,17 @@ def regions(face: Face, view: View) -> dict[str, np.ndarray]:
         "glasses": hulls([127, 162, 105, 334, 389, 356, 347, 118], grow=0),  # where they would sit
     }
     parts["skin"] = parts["face"] * (parts["brows"] + parts["eyes"] + parts["mouth"] == 0)
-    small = cv2.resize(view.pixels, (256, 256), interpolation=cv2.INTER_AREA)
-    matte = cv2.resize(networks.run("selfie_segmentation", small)[0], view.size)
-    parts["person"] = np.maximum(matte, parts["face"]) * view.inside
+    parts["person"] = np.maximum(person_matte(view.pixels), parts["face"]) * view.inside
     return parts
 
 
-def skin_like(pixels: np.ndarray, parts: dict[str, np.ndarray]) -> np.ndarray:
-    """How well each pixel of the person has the hue of the face's skin, however dark: 0..1."""
-    colour = np.log(cv2.GaussianBlur(pixels, (0, 0), 1) + 0.05)
-    hue = colour - colour.mean(axis=2, keepdims=True)
-    offset = np.abs(hue - np.median(hue[parts["skin"] > 0], axis=0)).max(axis=2)
-    return (2.5 - offset / 0.07).clip(0, 1) * (2 * parts["person"] - 0.8).clip(0, 1)
+def person_matte(pixels: np.ndarray) -> np.ndarray:
+    """Where the people are in an h x w x 3 working picture: h x w in 0..1."""
+    small = cv2.resize(pixels, (256, 256), interpolation=cv2.INTER_AREA)
+    return cv2.resize(networks.run("selfie_segmentation", small)[0], pixels.shape[1::-1])
 
 
-def share(face: Face, everyone: list[Face], view: View) -> np.ndarray:
+def share(face: Face, everyone: Sequence[Face], view: View) -> np.ndarray:
     """How far each working pixel belongs to this face and not to a neighbour: h x w in 0..1."""
     points = grid(view.to_photo, view.size)
 

@@ -7,18 +7,23 @@ from typing import Any
 import torch
 
 from unshade.errors import ModelError
-from unshade.files import atomic
+from unshade.training.migration import from_format_1
 
-FORMAT = 1
+FORMAT = 2
+NAME = "checkpoint.pt"
 
 
-def save(path: Path, kind: str, state: dict[str, Any]) -> None:
+def save(folder: Path, kind: str, state: dict[str, Any]) -> None:
     """`state` holds tensors and plain Python values, nested at will."""
-    with atomic(path) as partial, partial.open("wb") as file:
+    with (folder / NAME).open("wb") as file:
         torch.save({"format": FORMAT, "kind": kind, "state": state}, file)
 
 
-def load(path: Path, kind: str) -> dict[str, Any]:
+def load(folder: Path, kind: str) -> dict[str, Any] | None:
+    """The state of the run in this folder, in today's format; None if there is no run."""
+    path = folder / NAME
+    if not path.exists():
+        return None
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
         version, found = stored["format"], stored["kind"]
@@ -28,4 +33,4 @@ def load(path: Path, kind: str) -> dict[str, Any]:
         raise ModelError(f"{path} has format {version}, which needs a newer unshade")
     if found != kind:
         raise ModelError(f"{path} is a checkpoint of {found} training, not of {kind} training")
-    return stored["state"]
+    return from_format_1(kind, stored["state"]) if version == 1 else stored["state"]

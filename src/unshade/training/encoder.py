@@ -5,6 +5,7 @@ The names follow timm's checkpoint, which is read directly because timm needs to
 
 from itertools import pairwise
 
+import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -33,6 +34,20 @@ class _Squeeze(nn.Module):
         return x * F.hardsigmoid(self.conv_expand(F.relu(self.conv_reduce(pooled))))
 
 
+class _Depthwise(nn.Conv2d):
+    def __init__(self, channels: int, kernel: int, stride: int) -> None:
+        super().__init__(
+            channels, channels, kernel, stride, kernel // 2, groups=channels, bias=False
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.stride[0] == 1 or x.dtype == torch.float32 or not x.requires_grad:
+            return super().forward(x)
+        # With a stride, the gradient has no fast CPU kernel in bfloat16.
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(x.float()).to(x.dtype)
+
+
 class _First(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -49,7 +64,7 @@ class _Inverted(nn.Module):
         super().__init__()
         wide, out, kernel, stride, squeezed = layout
         self.conv_pw = nn.Conv2d(source, wide, 1, bias=False)
-        self.conv_dw = nn.Conv2d(wide, wide, kernel, stride, kernel // 2, groups=wide, bias=False)
+        self.conv_dw = _Depthwise(wide, kernel, stride)
         self.conv_pwl = nn.Conv2d(wide, out, 1, bias=False)
         self.bn1, self.bn2, self.bn3 = (nn.BatchNorm2d(count) for count in (wide, wide, out))
         self.se = _Squeeze(wide, squeezed) if squeezed else nn.Identity()
@@ -76,6 +91,12 @@ class Encoder(nn.Module):
         if pretrained:
             weights = load_file(models.fetch("encoder") / "model.safetensors")
             self.load_state_dict({key: weights[key] for key in self.state_dict()})
+
+    def freeze_filters(self) -> None:
+        """Leave only the later pointwise layers to learn, which halves a step's time on a CPU."""
+        for name, weight in self.named_parameters():
+            early = name.startswith(("conv_stem", "bn1", "blocks.0", "blocks.1"))
+            weight.requires_grad_(not (early or ".conv_dw" in name or ".bn" in name))
 
     def forward(self, photo: Tensor) -> list[Tensor]:
         """Features at strides 2 to 32, of N x 3 x H x W in 0..1."""

@@ -17,7 +17,6 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from unshade.errors import ModelError
-from unshade.files import atomic
 from unshade.network_file import KEY, Card
 from unshade.options import Task
 from unshade.training.network import Corrector, Shape
@@ -30,7 +29,15 @@ class _Outputs(nn.Module):
 
     def forward(self, photo: Tensor, hint: Tensor) -> tuple[Tensor, ...]:
         out = self.network(photo, hint)
-        return (out,) if isinstance(out, Tensor) else (out.clean, out.mask.sigmoid(), out.soften)
+        if isinstance(out, Tensor):
+            return (out,)
+        return out.clean, *(x.sigmoid() for x in (out.mask, out.skin, out.score) if x is not None)
+
+
+def _output_names(shape: Shape | None) -> list[str]:
+    if shape is None:
+        return ["clean"]
+    return ["clean", "mask", *(name for name in ("skin", "score") if getattr(shape, name))]
 
 
 def export(
@@ -50,8 +57,7 @@ def export(
     helper.set_model_props(model, {KEY: card.dump()})
     data = model.SerializeToString()
     _check(data, module, _example(shape, size, size))
-    with atomic(path) as partial:
-        partial.write_bytes(data)
+    path.write_bytes(data)
 
 
 def load_corrector(path: Path) -> tuple[Corrector, Card]:
@@ -69,7 +75,8 @@ def load_corrector(path: Path) -> tuple[Corrector, Card]:
     for name, tensor in _Outputs(network).state_dict().items():
         if tensor.is_floating_point():
             values = stored[name] if name in stored else stored[f"{name}.q"] * stored[f"{name}.s"]
-            tensor.copy_(torch.tensor(values))
+            # Format 1's head has three more channels, of an output that is no longer used.
+            tensor.copy_(torch.tensor(values[: len(tensor)]))
     return network, card
 
 
@@ -89,7 +96,7 @@ def _trace(
             module,
             example,
             input_names=["photo", "hint"],
-            output_names=["clean", "mask", "soften"] if shape else ["clean"],
+            output_names=_output_names(shape),
             dynamic_shapes=(free, free) if shape else None,
             opset_version=18,
             optimize=False,  # it would fold the batch norms, and training could not go on

@@ -1,6 +1,6 @@
 """The compact correction network that every task shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import torch
@@ -18,16 +18,19 @@ class Shape:
     refine: bool = True  # the second stage, which removes what the first leaves at an edge
     additive: bool = False  # predict an offset (marks) and not a log gain (shadows)
     hints: int = 1  # the user's mask, then one plane for each task after the first
+    skin: bool = False  # also find the subject's bare skin
+    score: bool = False  # also judge how much the picture needs the correction
 
 
 class Prediction(NamedTuple):
-    """All N x 3 x H x W, except `mask`, which has one channel."""
+    """Pictures are N x 3 x H x W, and maps N x 1 x H x W."""
 
     clean: Tensor
     change: Tensor  # the log gain, or the offset, that turns the photo into `clean`
     coarse: Tensor  # `clean` by the first stage alone
     mask: Tensor  # logits: is the pixel to be changed?
-    soften: Tensor  # a further log gain that lifts the subject's own shading
+    skin: Tensor | None  # logits: is it the subject's bare skin?
+    score: Tensor | None  # N logits
 
 
 class _Residual(nn.Module):
@@ -84,10 +87,28 @@ class _Refiner(nn.Module):
         self.write = _head(fine, 16)
 
     def forward(self, pictures: Tensor, at4: Tensor, at8: Tensor) -> Tensor:
-        fine = self.read(F.pixel_unshuffle(pictures, 2))
+        fine = self.read(_channels_last(F.pixel_unshuffle(pictures, 2)))
         middle = self.mix1(self.down1(fine) + at4)
         wide = self.mix2(self.down2(middle) + at8)
         return F.pixel_shuffle(self.write(self.up2(self.up1(wide, middle), fine)), 2)
+
+
+class _Scorer(nn.Module):
+    """Pools evidence from the whole picture, and from where the network would change it."""
+
+    def __init__(self, local: int) -> None:
+        super().__init__()
+        self.local, self.whole = nn.Conv2d(local + 2, 48, 1), nn.Conv2d(CHANNELS[4], 24, 1)
+        self.mix, self.out = nn.Linear(2 * 48 + 2 * 24, 48), nn.Linear(48, 1)
+
+    def forward(self, at8: Tensor, context: Tensor, change: Tensor, mask: Tensor) -> Tensor:
+        found = torch.cat([mask, change.abs().mean(1, keepdim=True)], 1).detach()
+        found = F.avg_pool2d(found, 8)
+        local = F.relu(self.local(torch.cat([at8, 8 * found], 1))) * found[:, :1]
+        whole = F.relu(self.whole(context))
+        pooled = [local.amax((2, 3)), (20 * local.mean((2, 3))).log1p()]
+        pooled += [0.3 * whole.amax((2, 3)), whole.mean((2, 3))]
+        return self.out(F.relu(self.mix(torch.cat(pooled, 1)))).float()[:, 0]
 
 
 class Corrector(nn.Module):
@@ -102,30 +123,44 @@ class Corrector(nn.Module):
         self.context = nn.Sequential(*(_Attention(CHANNELS[4]) for _ in range(shape.attention)))
         self.up16 = _Up(CHANNELS[4], CHANNELS[3], at16)
         self.up8, self.up4 = _Up(at16, CHANNELS[2], at8), _Up(at8, CHANNELS[1] + at4, at4)
-        self.head = _head(at4, 7)
+        self.head = _head(at4, 4)
         self.refiner = _Refiner(shape.widths) if shape.refine else None
+        self.skin = nn.Sequential(_conv(at4, 24), nn.ReLU(), _head(24, 1)) if shape.skin else None
+        self.scorer = _Scorer(at8) if shape.score else None
 
     def forward(self, photo: Tensor, hint: Tensor) -> Prediction:
         """`photo` is N x 3 x H x W sRGB in 0..1, with H and W multiples of 32."""
-        _, at4, at8, at16, at32 = self.encoder(photo)
+        _, at4, at8, at16, at32 = self.encoder(_channels_last(photo))
         level = 4 * photo - 2 if self.shape.additive else 1.5 * torch.log(photo + PEDESTAL) + 1.2
         level = _vivid(level)
-        plain4 = F.relu(self.plain4(F.avg_pool2d(torch.cat([level, hint], 1), 4)))
+        plain4 = F.relu(self.plain4(_channels_last(F.avg_pool2d(torch.cat([level, hint], 1), 4))))
         plain16 = self.plain16(F.avg_pool2d(plain4, 4))
         context = self.context(0.3 * at32 + self.plain32(F.avg_pool2d(plain16, 2)))
         at8 = self.up8(self.up16(context, 0.3 * at16 + plain16), 0.3 * at8)
         at4 = self.up4(at8, torch.cat([0.3 * at4, plain4], 1))
-        change, mask, soften = _enlarge(self.head(at4).float(), 4).split([3, 1, 3], 1)
+        change, mask = _enlarge(self.head(at4).float().contiguous(), 4).split([3, 1], 1)
         mask = 8 * mask
         first = change * mask.sigmoid()
         if self.refiner is not None:
             result = level + (4 if self.shape.additive else 1.5) * _vivid(first)
-            detail = self.refiner(torch.cat([level, result], 1), at4, at8).float()
+            detail = self.refiner(torch.cat([level, result], 1), at4, at8).float().contiguous()
             change, mask = change + 0.5 * detail[:, :3], mask + 8 * detail[:, 3:]
-        change = change * mask.sigmoid()
+        chance = mask.sigmoid()
+        change = change * chance
         return Prediction(
-            self._apply_to(photo, change), change, self._apply_to(photo, first), mask, soften
+            clean=self._apply_to(photo, change),
+            change=change,
+            coarse=self._apply_to(photo, first),
+            mask=mask,
+            skin=None if self.skin is None else _enlarge(8 * self.skin(at4).float(), 4),
+            score=None if self.scorer is None else self.scorer(at8, context, change, chance),
         )
+
+    def reshaped(self, *, skin: bool, score: bool) -> "Corrector":
+        """A copy with these outputs. One that it lacked starts untrained."""
+        network = Corrector(replace(self.shape, skin=skin, score=score), pretrained=False)
+        network.load_state_dict(self.state_dict(), strict=False)
+        return network
 
     def _apply_to(self, photo: Tensor, change: Tensor) -> Tensor:
         if self.shape.additive:
@@ -136,6 +171,11 @@ class Corrector(nn.Module):
 def _vivid(x: Tensor) -> Tensor:
     """Triples colour differences, which are small beside brightness and slow to be learnt."""
     return 3 * x - 2 * x.mean(1, keepdim=True)
+
+
+def _channels_last(x: Tensor) -> Tensor:
+    """Convolutions are fastest in this layout, and arithmetic on three channels in the other."""
+    return x.contiguous(memory_format=torch.channels_last)
 
 
 def _conv(source: int, out: int, stride: int = 1) -> nn.Conv2d:

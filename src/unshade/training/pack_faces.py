@@ -1,13 +1,13 @@
-"""Clean faces for a pack, from photos and from the prior, with the maps that lighting needs."""
+"""Faces for a pack, from photos and from the prior, with the maps that lighting needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import cv2
 import numpy as np
 import torch
 from matplotlib.tri import LinearTriInterpolator, Triangulation
 
-from unshade.faces import Face, find_faces, regions
+from unshade.faces import Face, find_faces, regions, share
 from unshade.faces.face import MOUTH
 from unshade.inversion.mobile_stylegan import MobileStyleGan
 from unshade.photo import Photo
@@ -20,20 +20,40 @@ _MAP = 160
 _SURVEY = 150  # faces drawn plainly, to learn which latent directions turn a head or darken skin
 
 
-def face_entries(name: str, photo: Photo, face: Face, quality: int = 86) -> Iterator[Entry]:
+def face_entries(
+    name: str, photo: Photo, faces: Sequence[Face], outlined: Mapping[str, np.ndarray]
+) -> Iterator[Entry]:
+    """The photo's outlined face, or else its largest. `name` is KIND/GROUP/FILE."""
+    face = max(faces, key=lambda face: (_is_outlined(face, outlined), face.radius))
     size = min(_LARGEST, round(face.frame(MARGIN)[1]))
     seen = view(photo, face.alignment(size, MARGIN), (size, size))
-    yield (
-        f"faces/{name}.picture.webp",
-        webp(to_image(seen.pixels * seen.inside[..., None]), quality),
-    )
-    small = view(photo, face.alignment(_MAP, MARGIN), (_MAP, _MAP))
+    yield f"{name}.picture.webp", webp(to_image(seen.pixels * seen.inside[..., None]), 90)
+
+    parts = regions(face, seen)
+    hat = seen.sample(outlined["hat"]) if "hat" in outlined else np.zeros_like(seen.inside)
+    bare = seen.sample(outlined["skin"]) if "skin" in outlined else _bare_skin(seen, parts)
+    bare = bare * (1 - hat)
+    yield f"{name}.bare.webp", webp(to_image(bare), 70)
+    if hat.any():
+        yield f"{name}.hat.webp", webp(to_image(hat), 80)
+
+    own = share(face, faces, seen) if len(faces) > 1 else 1
     maps = {
-        key: cv2.resize(region, small.size, interpolation=cv2.INTER_AREA)
-        for key, region in (regions(face, seen) | {"inside": seen.inside}).items()
+        "person": np.maximum(parts["person"] * own, np.maximum(bare, hat)),
+        "skin": bare * (1 - parts["face"] + parts["skin"]),  # less the eyes, brows and lips
+        "inside": seen.inside,
     }
-    maps |= {"height": _height(face, small, maps["person"]), "skin": bare_skin(small, maps)}
-    yield f"faces/{name}.maps.webp", webp(to_image(np.vstack([maps[key] for key in MAPS])), 90)
+    small = view(photo, face.alignment(_MAP, MARGIN), (_MAP, _MAP))
+    maps = {key: cv2.resize(x, small.size, interpolation=cv2.INTER_AREA) for key, x in maps.items()}
+    maps["height"] = _height(face, small, maps["person"])
+    yield f"{name}.maps.webp", webp(to_image(np.vstack([maps[key] for key in MAPS])), 90)
+
+
+def _is_outlined(face: Face, outlined: Mapping[str, np.ndarray]) -> bool:
+    if "skin" not in outlined:
+        return False
+    x, y = face.centre.astype(int).clip(0, np.array(outlined["skin"].shape[::-1]) - 1)
+    return bool(outlined["skin"][y, x])
 
 
 def prior_faces(count: int, seed: int) -> Iterator[tuple[Photo, Face]]:
@@ -87,13 +107,13 @@ def _directions(latents: np.ndarray, traits: np.ndarray, spread: np.ndarray) -> 
     return steps / np.sqrt((steps * slopes).sum(1, keepdims=True))
 
 
-def bare_skin(seen: View, maps: dict[str, np.ndarray]) -> np.ndarray:
-    """The face's skin, with whatever of the person has its colour: scalp, ears and neck."""
+def _bare_skin(seen: View, parts: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The face, with whatever of the person has its skin's colour: scalp, ears and neck."""
     colour = np.log(cv2.GaussianBlur(seen.pixels, (0, 0), 1) + 0.05)
-    offset = colour - np.median(colour[maps["skin"] > 0], axis=0)
+    offset = colour - np.median(colour[parts["skin"] > 0], axis=0)
     level = offset.mean(2)
     alike = (np.abs(level) < 0.45) & (np.abs(offset - level[..., None]).max(2) < 0.09)
-    return np.where(maps["face"] > 0.99, maps["skin"], alike * (maps["person"] > 0.8))
+    return np.maximum(parts["face"], alike * (parts["person"] > 0.8)).astype(np.float32)
 
 
 def _height(face: Face, seen: View, person: np.ndarray) -> np.ndarray:

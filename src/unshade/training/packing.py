@@ -12,95 +12,137 @@ from PIL import Image
 
 from unshade.correction import gained, log_gain
 from unshade.errors import UnshadeError
-from unshade.faces import find_faces
-from unshade.perceptual import STAGES, lpips_weights
-from unshade.photo import read
+from unshade.faces import find_faces, person_matte
+from unshade.photo import Photo, read
 from unshade.sheets import to_image
 from unshade.training.encoder import Encoder
-from unshade.training.pack import ENCODER, PERCEPTUAL, PERCEPTUAL_DEPTH, Entry, webp
+from unshade.training.outlines import Outlines
+from unshade.training.pack import ENCODER, Entry, webp
 from unshade.training.pack_faces import face_entries, prior_faces
-from unshade.view import affine, view
+from unshade.view import View, affine, view
 
 _SCENE = 384  # pixels along a scene's shorter side
+LeftOut = Callable[[Path, str], None]  # told of each picture that is not packed, and why
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Sources:
-    faces: Sequence[Path] = ()  # folders of portraits without cast shadows
+    """Folders of pictures, but for `fonts` and `outlines`. docs/training.md describes each."""
+
+    faces: Sequence[Path] = ()
+    shaded_faces: Sequence[Path] = ()
     prior_faces: int = 0
-    backdrops: Sequence[Path] = ()  # folders of scenes without cast shadows
-    pairs: Sequence[Path] = ()  # folders that hold shadow/NAME and free/NAME
-    fonts: Sequence[Path] = ()  # font files
+    hats: Sequence[Path] = ()
+    backdrops: Sequence[Path] = ()
+    photos: Sequence[Path] = ()
+    people: Sequence[Path] = ()
+    cutouts: Sequence[Path] = ()
+    pairs: Sequence[Path] = ()
+    fonts: Sequence[Path] = ()
+    outlines: Sequence[Path] = ()
+    hold_out: bool = False
     seed: int = 0
+
+    def files(self) -> list[Path]:
+        """All that packing reads."""
+        given = [
+            path for value in vars(self).values() if isinstance(value, Sequence) for path in value
+        ]
+        return [file for path in given for file in (path, *path.rglob("*")) if file.is_file()]
 
 
 def is_held_out(portrait: Path) -> bool:
-    """One person in eight stays out of every pack. A person is a file name up to its first '_'."""
+    """One person in eight is kept for measuring. A person is a file name up to its first '_'."""
     return zlib.crc32(portrait.stem.partition("_")[0].encode()) % 8 == 0
 
 
-def entries(sources: Sources, skipped: Callable[[Path, str], None]) -> Iterator[Entry]:
-    for name, path in _pictures(sources.faces):
-        if not is_held_out(path):
-            photo = read(path)
-            if faces := find_faces(photo):
-                yield from face_entries(name, photo, max(faces, key=lambda face: face.radius))
-            else:
-                skipped(path, "no face found")
-    if sources.prior_faces:
-        for index, drawn in enumerate(prior_faces(sources.prior_faces, sources.seed)):
-            yield from face_entries(f"prior/{index:05}", *drawn, quality=82)
-    for name, path in _pictures(sources.backdrops):
-        yield f"backdrops/{name}.webp", webp(to_image(_scene(path)), 76)
-    for name, path in _pictures([folder / "shadow" for folder in sources.pairs], up=1):
-        shadowed, clean = _scene(path), _scene(path.parents[1] / "free" / path.name)
-        if shadowed.shape != clean.shape:
-            raise UnshadeError(f"{path} and its truth differ in size")
-        drift = _lit_drift(shadowed, clean)
-        yield f"pairs/{name}.shadow.webp", webp(to_image(shadowed), 92)
-        yield f"pairs/{name}.free.webp", webp(to_image(gained(clean, np.exp(-drift))), 92)
+def entries(sources: Sources, left_out: LeftOut) -> Iterator[Entry]:
+    outlines = Outlines(sources.outlines)
+    weights = Encoder(pretrained=True).state_dict()
+    halved = {name: x.half() if x.ndim == 4 else x for name, x in weights.items()}
+    yield ENCODER, safetensors.torch.save(halved)
     for font in sources.fonts:
         yield f"fonts/{font.name}", font.read_bytes()
+    yield from _faces(sources, outlines, left_out)
+    yield from _scenes(sources, outlines)
+    yield from _cutouts(sources, outlines, left_out)
+    yield from _pairs(sources.pairs)
 
 
-def _pictures(folders: Sequence[Path], up: int = 0) -> Iterator[tuple[str, Path]]:
-    """Each picture, named by its group: the folder it lies in, or one `up` from that."""
+def _faces(sources: Sources, outlines: Outlines, left_out: LeftOut) -> Iterator[Entry]:
+    for kind, folders in (("faces", sources.faces), ("shaded-faces", sources.shaded_faces)):
+        for name, path in _pictures(kind, folders):
+            if sources.hold_out and is_held_out(path):
+                left_out(path, "held out")
+            elif faces := find_faces(photo := read(path)):
+                yield from face_entries(
+                    name, photo, faces, outlines.masks(path, photo.pixels.shape)
+                )
+            else:
+                left_out(path, "no face found")
+    if sources.prior_faces:
+        for index, (photo, face) in enumerate(prior_faces(sources.prior_faces, sources.seed)):
+            yield from face_entries(f"faces/prior/{index:05}", photo, [face], {})
+
+
+def _scenes(sources: Sources, outlines: Outlines) -> Iterator[Entry]:
+    for name, path in _pictures("backdrops", sources.backdrops):
+        yield f"{name}.webp", webp(to_image(_whole(read(path)).pixels), 80)
+    for kind, folders in (("photos", sources.photos), ("people", sources.people)):
+        for name, path in _pictures(kind, folders):
+            seen = _whole(photo := read(path))
+            yield f"{name}.picture.webp", webp(to_image(seen.pixels), 90)
+            if (subject := outlines.masks(path, photo.pixels.shape).get("subject")) is not None:
+                yield f"{name}.subject.webp", webp(to_image(seen.sample(subject)), 80)
+            elif kind == "people":
+                yield f"{name}.subject.webp", webp(to_image(person_matte(seen.pixels)), 80)
+
+
+def _cutouts(sources: Sources, outlines: Outlines, left_out: LeftOut) -> Iterator[Entry]:
+    for kind, folders in (("cutouts", sources.cutouts), ("hats", sources.hats)):
+        for name, path in _pictures(kind, folders):
+            picture = read(path).to_pil().convert("RGBA")
+            if (subject := outlines.masks(path, picture.size[::-1]).get("subject")) is not None:
+                picture.putalpha(Image.fromarray(cv2.GaussianBlur(subject, (0, 0), 0.7)))
+            if picture.getchannel("A").getextrema()[0]:
+                left_out(path, "it has neither transparency nor an outline")
+                continue
+            picture = picture.crop(picture.getbbox())
+            picture.thumbnail((_SCENE, _SCENE))
+            yield f"{name}.webp", webp(picture, 88)
+
+
+def _pairs(folders: Sequence[Path]) -> Iterator[Entry]:
     for folder in folders:
-        paths = [
-            p
-            for p in sorted(folder.rglob("*"))
-            if p.suffix.lower() in Image.registered_extensions()
-        ]
+        for _, path in _pictures("pairs", [folder / "shadow"]):
+            truth = folder / "free" / path.relative_to(folder / "shadow")
+            shadowed, clean = _whole(read(path)).pixels, _whole(read(truth)).pixels
+            if shadowed.shape != clean.shape:
+                raise UnshadeError(f"{path} and its truth differ in size")
+            name = f"pairs/{'-'.join(folder.resolve().parts[-2:])}/{path.name}"
+            clean = gained(clean, np.exp(-_lit_drift(shadowed, clean)))
+            yield f"{name}.shadow.webp", webp(to_image(shadowed), 94)
+            yield f"{name}.free.webp", webp(to_image(clean), 94)
+
+
+def _pictures(kind: str, folders: Sequence[Path]) -> Iterator[tuple[str, Path]]:
+    """Each picture and its name in the pack, where its group is the folder that it lies in."""
+    for folder in folders:
+        suffixes = Image.registered_extensions()
+        paths = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in suffixes]
         if not paths:
             raise UnshadeError(f"there are no pictures in {folder}")
-        yield from ((f"{path.parents[up].name}/{path.name}", path) for path in paths)
+        yield from ((f"{kind}/{path.parent.name}/{path.name}", path) for path in paths)
 
 
-def _scene(path: Path) -> np.ndarray:
-    photo = read(path)
+def _whole(photo: Photo) -> View:
     extent = np.array(photo.pixels.shape[1::-1])
     width, height = np.round(extent * min(1, _SCENE / extent.min())).astype(int).tolist()
-    return view(photo, affine(extent / (width, height)), (width, height)).pixels
+    return view(photo, affine(extent / (width, height)), (width, height))
 
 
 def _lit_drift(shadowed: np.ndarray, clean: np.ndarray) -> np.ndarray:
     """The log gain between the two shots where there was no shadow: a change of exposure."""
-    lift = cv2.blur(log_gain(shadowed, clean), (15, 15))
-    level = lift.mean(axis=2)
-    return np.median(lift[level <= np.quantile(level, 0.3)], axis=0)
-
-
-def weight_entries() -> Iterator[Entry]:
-    """The ImageNet encoder and the perceptual loss, in half precision."""
-    layers = {f"features.{index}" for stage in STAGES[:PERCEPTUAL_DEPTH] for index in stage}
-    perceptual = {
-        name: weight
-        for name, weight in lpips_weights().items()
-        if name.startswith("lin") or name.rpartition(".")[0] in layers
-    }
-    for entry, weights in (
-        (ENCODER, Encoder(pretrained=True).state_dict()),
-        (PERCEPTUAL, perceptual),
-    ):
-        halved = {name: x.half() if x.ndim == 4 else x for name, x in weights.items()}
-        yield entry, safetensors.torch.save(halved)
+    gain = cv2.blur(log_gain(shadowed, clean), (15, 15))
+    level = gain.mean(axis=2)
+    return np.median(gain[level <= np.quantile(level, 0.3)], axis=0)

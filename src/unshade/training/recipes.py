@@ -9,8 +9,7 @@ from unshade.options import Task
 from unshade.training.network import Shape
 from unshade.training.pack import Pack
 from unshade.training.synthesis import marks, portraits, scenes
-from unshade.training.synthesis.camera import Batch
-from unshade.training.synthesis.dice import Dice
+from unshade.training.synthesis.batches import Synthesis
 
 
 @dataclass(frozen=True)
@@ -19,17 +18,17 @@ class Recipe:
     shape: Shape
     size: int  # of the working picture in use
     crop: int  # of the pictures in training
-    synthesis: Callable[[Pack, torch.device, int, int], Callable[[Dice], Batch]]
+    synthesis: Callable[[Pack, torch.device, int, int], Synthesis]
 
 
 RECIPES = {
-    "portrait": Recipe(("portrait",), Shape(), 256, 256, portraits.Portraits),
+    "portrait": Recipe(("portrait",), Shape(skin=True, score=True), 256, 256, portraits.Portraits),
     "marks": Recipe(
         ("tattoo", "watermark"),
-        Shape(attention=0, additive=True, hints=2),
+        Shape(attention=0, additive=True, hints=2, score=True),
         marks.SCALE,
-        320,
+        256,
         marks.Marks,
     ),
-    "scene-synthetic": Recipe(("scene",), Shape(), 256, 256, scenes.Scenes),
+    "scene-synthetic": Recipe(("scene",), Shape(score=True), 256, 256, scenes.Scenes),
 }

@@ -7,14 +7,14 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from unshade.files import atomic
 from unshade.sheets import sheet
+
+CURVES = ("history.json", "curves.png")
 
 
 def save_curves(folder: Path, history: Sequence[Mapping[str, float]]) -> None:
     """history.json, and curves.png with a panel for each measure against `step`."""
-    with atomic(folder / "history.json") as partial:
-        partial.write_text(json.dumps(history, indent=1))
+    (folder / "history.json").write_text(json.dumps(history, indent=1))
     names = list(dict.fromkeys(name for row in history for name in row if name != "step"))
     rows = -(-len(names) // 4)
     figure = Figure(figsize=(14, 2.8 * rows), layout="tight")
@@ -23,8 +23,7 @@ def save_curves(folder: Path, history: Sequence[Mapping[str, float]]) -> None:
         axes.plot(
             *zip(*((row["step"], row[name]) for row in history if name in row), strict=True), ".-"
         )
-    with atomic(folder / "curves.png") as partial:
-        figure.savefig(partial, format="png", dpi=80)
+    figure.savefig(folder / "curves.png", dpi=80)
 
 
 def save_sheet(path: Path, columns: Mapping[str, Tensor]) -> None:
@@ -34,5 +33,4 @@ def save_sheet(path: Path, columns: Mapping[str, Tensor]) -> None:
         for each in columns.values()
     ]
     picture = sheet([dict(zip(columns, row, strict=True)) for row in zip(*arrays, strict=True)])
-    with atomic(path) as partial:
-        picture.save(partial, "JPEG", quality=92, subsampling=0)
+    picture.save(path, quality=92, subsampling=0)

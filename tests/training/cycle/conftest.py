@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from unshade.training.cycle import settings, trainer
+from unshade.training.cycle import objective, settings
 from unshade.training.cycle.layouts import Split
 
 
@@ -36,4 +36,4 @@ def small():
 
 @pytest.fixture(scope="session")
 def accelerator():
-    return trainer.join(cpu=True)
+    return objective.join(cpu=True)

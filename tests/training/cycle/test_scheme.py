@@ -50,9 +50,9 @@ def test_the_remover_learns_to_lift_shadows(scenes, small, accelerator, paired):
     chosen = small(paired=paired, batch=4)
     scheme, data = Scheme(chosen, accelerator), Data(scenes, chosen)
     for number in range(40):
-        scheme.step(data.batch(number, "cpu"), number, number / 40)
+        scheme.step(data.batch(number, "cpu"), min((number + 1) / 20, 2 - number / 20))
     truth = Data(scenes, small(paired=True, augment=False, batch=6)).batch(0, "cpu")
-    result = scheme.averaged(truth.shadowed, torch.zeros(6, 1, 64, 64)).clean
+    result = scheme.generators.remover(truth.shadowed, torch.zeros(6, 1, 64, 64)).clean
     assert (result - truth.clean).square().mean() < (
         truth.shadowed - truth.clean
     ).square().mean() / 2

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from unshade.training.cycle.masks import median_mask, soft_mask
 from unshade.training.cycle.networks import Shader, UNet
-from unshade.training.cycle.settings import Settings
+from unshade.training.cycle.settings import CycleSettings
 from unshade.training.network import Corrector, Shape
 
 LIGHT = Shape(widths=(16, 24, 32, 48), attention=1, refine=False)
@@ -34,7 +34,7 @@ class Cycle(NamedTuple):
 class Generators(nn.Module):
     """The remover Gf and the adder Gs. As one module, they need one gradient exchange a step."""
 
-    def __init__(self, settings: Settings, start: Corrector | None = None) -> None:
+    def __init__(self, settings: CycleSettings, start: Corrector | None = None) -> None:
         super().__init__()
         self.settings = settings
         self.mask_of = (
@@ -73,7 +73,7 @@ class Generators(nn.Module):
         )
 
 
-def handing_over(settings: Settings) -> Callable[[Tensor], Tensor]:
+def handing_over(settings: CycleSettings) -> Callable[[Tensor], Tensor]:
     """How the forward step's results enter the reconstruction step.
 
     Doing nothing satisfies both cycles. So, outside the paper's preset, a reconstruction trains

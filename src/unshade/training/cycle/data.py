@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from unshade.errors import UnshadeError
 from unshade.photo import read, read_mask
 from unshade.training.cycle.layouts import DataError, Split, pairs, pictures
-from unshade.training.cycle.settings import Settings
+from unshade.training.cycle.settings import CycleSettings
 from unshade.view import affine, view
 
 _Read = TypeVar("_Read")
@@ -33,7 +33,7 @@ class Batch(NamedTuple):
 class Data:
     """Reads and checks every picture at once, so that nothing can fail in mid-run."""
 
-    def __init__(self, split: Split, settings: Settings) -> None:
+    def __init__(self, split: Split, settings: CycleSettings) -> None:
         self.settings = settings
         side = round(settings.size * (settings.zoom if settings.augment else 1))
         if settings.paired:
@@ -110,7 +110,7 @@ def _named(reader: Callable[[Path], _Read], path: Path) -> _Read:
         raise DataError(f"{path}: {error}") from error
 
 
-def _augment(scene: Tensor, settings: Settings) -> Tensor:
+def _augment(scene: Tensor, settings: CycleSettings) -> Tensor:
     """One random crop, quarter turn, flip and exposure, for all of a scene's pictures alike."""
     scene = _crop(scene, settings, zoom=settings.zoom ** float(torch.rand(())))
     scene = turn(scene, int(torch.randint(4, ())))
@@ -120,7 +120,7 @@ def _augment(scene: Tensor, settings: Settings) -> Tensor:
     return torch.cat([photos / photos.max().clamp(min=1), scene[6:]])
 
 
-def _crop(scene: Tensor, settings: Settings, *, zoom: float) -> Tensor:
+def _crop(scene: Tensor, settings: CycleSettings, *, zoom: float) -> Tensor:
     side = scene.shape[-1]
     window = round(side * settings.crop / settings.size / zoom)
     top, left = torch.randint(side - window + 1, (2,)).tolist()

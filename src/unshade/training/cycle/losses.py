@@ -10,7 +10,7 @@ from unshade.perceptual import Vgg
 from unshade.training.cycle.cycle import Cycle, handing_over
 from unshade.training.cycle.data import Batch
 from unshade.training.cycle.masks import soft_mask
-from unshade.training.cycle.settings import Settings, Weights
+from unshade.training.cycle.settings import CycleSettings, Weights
 
 STYLE = 1e4  # brings the Gram matrices' error to the size of the content's
 Judge = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
@@ -33,10 +33,10 @@ def coefficients(weights: Weights) -> dict[str, float]:
     }
 
 
-class Objective(nn.Module):
+class GeneratorLosses(nn.Module):
     """Every term of the generators' objective by name, before its coefficient."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: CycleSettings) -> None:
         super().__init__()
         self.settings = settings
         self.vgg = Vgg(settings.vgg_depth)

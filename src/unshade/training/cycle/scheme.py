@@ -1,6 +1,5 @@
 """One training step of the whole scheme, and all the state that it changes."""
 
-import copy
 from typing import Any
 
 import torch
@@ -10,10 +9,10 @@ from torch import Tensor, nn
 from unshade.training.cycle.buffer import Buffer
 from unshade.training.cycle.cycle import Cycle, Generators, remove
 from unshade.training.cycle.data import Batch, turn
-from unshade.training.cycle.losses import Objective, coefficients, discriminator_loss, pair
+from unshade.training.cycle.losses import GeneratorLosses, coefficients, discriminator_loss, pair
 from unshade.training.cycle.masks import stencil
 from unshade.training.cycle.networks import Discriminator
-from unshade.training.cycle.settings import Settings
+from unshade.training.cycle.settings import CycleSettings
 from unshade.training.network import Corrector
 
 
@@ -30,18 +29,15 @@ class Discriminators(nn.Module):
 
 class Scheme:
     def __init__(
-        self, settings: Settings, accelerator: Accelerator, start: Corrector | None = None
+        self, settings: CycleSettings, accelerator: Accelerator, start: Corrector | None = None
     ) -> None:
         self.settings, self.accelerator = settings, accelerator
         torch.manual_seed(settings.seed)
         self.generators = Generators(settings, start)
         self.discriminators = Discriminators(settings.discriminator_width)
-        self.objective = Objective(settings).to(accelerator.device)
+        self.losses = GeneratorLosses(settings).to(accelerator.device)
         networks = nn.ModuleList([self.generators, self.discriminators])
         networks.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.averaged = self.generators.remover
-        if settings.average:
-            self.averaged = copy.deepcopy(self.averaged).requires_grad_(False)
         self.optimisers = [
             accelerator.prepare(torch.optim.Adam(each.parameters(), betas=(0.5, 0.999), fused=True))
             for each in networks
@@ -49,15 +45,14 @@ class Scheme:
         self.generate, self.judge = accelerator.prepare(*networks)
         self.buffers = {name: Buffer(settings.buffer) for name in ("masks", "shadowed", "clean")}
 
-    def step(self, batch: Batch, number: int, done: float) -> tuple[dict[str, Tensor], Cycle]:
-        """Train on one batch, `done` of the way (0..1) through the run."""
-        self._set_rates(number, done)
+    def step(self, batch: Batch, rate: float) -> tuple[dict[str, Tensor], Cycle]:
+        """Train on one batch, at this share of the highest learning rates."""
+        self._set_rates(rate)
         terms, cycle = self.terms(batch)
         weight = coefficients(self.settings.weights)
         self._descend(0, torch.stack([weight[name] * terms[name] for name in terms]).sum())
         terms["discriminators"] = self._discriminators_loss(batch, cycle)
         self._descend(1, terms["discriminators"])
-        self._update_average(number)
         return {name: term.detach() for name, term in terms.items()}, cycle
 
     def terms(self, batch: Batch) -> tuple[dict[str, Tensor], Cycle]:
@@ -67,7 +62,7 @@ class Scheme:
             self._remember(cycle.removed_mask, batch)
         self.discriminators.requires_grad_(False)
         with self.accelerator.autocast():
-            terms = self.objective(batch, cycle, self.discriminators)
+            terms = self.losses(batch, cycle, self.discriminators)
         self.discriminators.requires_grad_(True)
         return terms, cycle
 
@@ -95,7 +90,6 @@ class Scheme:
         parts = {
             "generators": self.generators,
             "discriminators": self.discriminators,
-            "averaged": self.averaged,
             "generators' optimiser": self.optimisers[0],
             "discriminators' optimiser": self.optimisers[1],
             "loss scale": self.accelerator.scaler,
@@ -152,20 +146,7 @@ class Scheme:
         self.optimisers[which].step()
         self.optimisers[which].zero_grad()
 
-    def _set_rates(self, number: int, done: float) -> None:
-        """A short rise, level to half way, then straight down to nothing."""
-        share = min((number + 1) / 20, 1, 2 * (1 - done))
+    def _set_rates(self, share: float) -> None:
         rates = self.settings.learning_rate, self.settings.discriminator_rate
         for optimiser, rate in zip(self.optimisers, rates, strict=True):
             optimiser.param_groups[0]["lr"] = share * rate
-
-    @torch.no_grad()
-    def _update_average(self, number: int) -> None:
-        if self.settings.average:
-            decay = min(self.settings.average, number / (number + 9))
-            pairs = zip(
-                self.averaged.parameters(), self.generators.remover.parameters(), strict=True
-            )
-            for mean, weight in pairs:
-                if weight.requires_grad:
-                    mean.lerp_(weight, 1 - decay)

@@ -1,11 +1,13 @@
 """What cycle training can be told, and its presets. Imports nothing heavy."""
 
 import math
-from dataclasses import asdict, dataclass, replace
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, Literal
 
 from unshade.errors import OptionError
 from unshade.options import Preset
+from unshade.training.length import Length
 
 MaskName = Literal["soft", "median"]
 Precision = Literal["no", "bf16", "fp16"]
@@ -26,7 +28,7 @@ class Weights:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class CycleSettings:
     preset: Preset
     paired: bool
     weights: Weights
@@ -74,21 +76,12 @@ class Settings:
             if found:
                 raise OptionError(message)
 
-
-@dataclass(frozen=True, kw_only=True)
-class Length:
-    """A run ends at the first limit it meets. Unlike settings, these may change on resuming."""
-
-    steps: float = math.inf
-    minutes: float = math.inf
-    report_every: float = 60  # seconds between checkpoints, each with a point on the curves
-
-    def __post_init__(self) -> None:
-        if not (self.steps > 0 and self.minutes > 0 and min(self.steps, self.minutes) < math.inf):
-            raise OptionError("a run needs a number of steps or minutes, above 0")
-
-    def done(self, step: int, seconds: float) -> float:
-        return min(1, max(step / self.steps, seconds / 60 / self.minutes))
+    @classmethod
+    def stored(cls, settings: Mapping[str, Any]) -> "CycleSettings":
+        """Those of a checkpoint."""
+        values = {field.name: settings[field.name] for field in fields(cls)}
+        values["weights"] = Weights(**values["weights"])
+        return cls(**values)
 
 
 LENGTHS = {
@@ -107,8 +100,8 @@ _WEIGHTS = {
 }
 
 
-def preset(name: Preset, *, paired: bool) -> Settings:
-    compact = Settings(preset="default", paired=paired, weights=_WEIGHTS[name, paired])
+def preset(name: Preset, *, paired: bool) -> CycleSettings:
+    compact = CycleSettings(preset="default", paired=paired, weights=_WEIGHTS[name, paired])
     if name == "default":
         # Without a truth, nothing else stops the two generators from agreeing on faint shadows.
         return compact if paired else replace(compact, faint=0.8)
@@ -134,6 +127,6 @@ def preset(name: Preset, *, paired: bool) -> Settings:
     )
 
 
-def fine_tuning(settings: Settings, *, size: int) -> Settings:
+def fine_tuning(settings: CycleSettings, *, size: int) -> CycleSettings:
     """For a remover that already works at `size`: gentler steps, on crops of its own scale."""
     return replace(settings, size=size, crop=min(size, 160), zoom=1, batch=4, learning_rate=1e-4)

@@ -1,6 +1,5 @@
 """The validation curves of Figures 5 and 6, and the cycle's picture sheet of Figure 3."""
 
-import copy
 from pathlib import Path
 
 import numpy as np
@@ -29,10 +28,9 @@ class Validation:
     @torch.no_grad()
     def __call__(self, remover: nn.Module | None) -> dict[str, float]:
         """The means over the pairs. With no remover, those of the input."""
-        resting = remover and copy.deepcopy(remover).eval()
         rows = []
         for shadowed, clean in zip(self.shadowed.split(1), self.clean.split(1), strict=True):
-            result = remove(resting, shadowed)[0].clamp(0, 1) if resting else shadowed
+            result = remove(remover, shadowed)[0].clamp(0, 1) if remover else shadowed
             arrays = _to_array(result), _to_array(clean)
             distance = float(self.lpips(result, clean))
             rows.append((metrics.lab_error(*arrays), distance, metrics.psnr(*arrays)))

@@ -3,53 +3,45 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from unshade.training.synthesis.dice import Dice, blur
+from unshade.training.synthesis.batch_random import BatchRandom
+from unshade.training.synthesis.filters import blur
 
 
-class Batch(NamedTuple):
-    photo: Tensor  # N x 3 x H x W, sRGB in 0..1
-    hint: Tensor
-    clean: Tensor
-    mask: Tensor  # 1 where the photo is spoiled
-    soften: Tensor | None = None  # the log gain that would lift the subject's own shading
-
-
+# sRGB's two pieces are summed, not selected, which is three times as fast on a CPU.
 def to_light(picture: Tensor) -> Tensor:
-    return torch.where(
-        picture > 0.04045, ((picture.clamp(0) + 0.055) / 1.055) ** 2.4, picture / 12.92
-    )
+    curved = (((picture.clamp(0.04045) + 0.055) / 1.055).log() * 2.4).exp()
+    return curved + (picture.clamp(max=0.04045) - 0.04045) / 12.92
 
 
 def to_srgb(light: Tensor) -> Tensor:
-    light = light.clamp(0, 1)
-    return torch.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, light * 12.92)
+    curved = 1.055 * (light.clamp(0.0031308, 1).log() / 2.4).exp() - 0.055
+    return curved + (light.clamp(0, 0.0031308) - 0.0031308) * 12.92
 
 
 def grey(picture: Tensor) -> Tensor:
     return picture.mean(1, keepdim=True)
 
 
-def tone_curve(dice: Dice, amount: Tensor) -> Callable[[Tensor], Tensor]:
+def tone_curve(random: BatchRandom, amount: Tensor) -> Callable[[Tensor], Tensor]:
     """A random way from linear light to sRGB; the standard one where `amount` is 0."""
-    warmth = dice.normal(0.17) * dice.rgb(1, 0, -1.3)
-    balance = (amount * (warmth + dice.normal(0.04, 3))).exp()
-    shoulder = amount * dice.either(0.8, dice.uniform(0, 3), 0)
-    keeps_hue = dice.uniform(-0.3, 1.3).clamp(0, 1)
-    vivid = amount * dice.either(0.5, dice.uniform(0, 0.3), 0)
-    contrast = 1 + amount * dice.uniform(-0.15, 0.35)
-    flare = amount * dice.either(0.5, dice.uniform(-0.003, 0.012), 0)
-    saturation = (1 + amount * dice.uniform(-0.25, 0.3)) * dice.chance(0.97)
+    warmth = random.normal(0.17) * random.rgb(1, 0, -1.3)
+    balance = (amount * (warmth + random.normal(0.04, 3))).exp()
+    shoulder = amount * random.either(0.8, random.uniform(0, 3), 0)
+    keeps_hue = random.uniform(-0.3, 1.3).clamp(0, 1)
+    vivid = amount * random.either(0.5, random.uniform(0, 0.3), 0)
+    contrast = 1 + amount * random.uniform(-0.15, 0.35)
+    flare = amount * random.either(0.5, random.uniform(-0.003, 0.012), 0)
+    saturation = (1 + amount * random.uniform(-0.25, 0.3)) * random.chance(0.97)
 
     def develop(light: Tensor) -> Tensor:
         light = light * balance
         light = light + vivid * (light - grey(light))  # the colour matrix
-        light = 0.3 * ((light + flare).clamp(1e-6) / 0.3) ** contrast
+        light = 0.3 * (((light + flare).clamp(1e-6) / 0.3).log() * contrast).exp()
         level = torch.lerp(light, light.amax(1, keepdim=True), keeps_hue)
         picture = to_srgb(light * (1 + 0.3 * shoulder) / (1 + shoulder * level))
         return torch.lerp(grey(picture), picture, saturation).clamp(0, 1)
@@ -57,29 +49,24 @@ def tone_curve(dice: Dice, amount: Tensor) -> Callable[[Tensor], Tensor]:
     return develop
 
 
-def capture(dice: Dice, spoiled: Tensor, clean: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """Both pictures through one lens and sensor. Outside the mask the truth is the photo itself."""
-    radius = dice.uniform(0.6, 1.6)
-    sharpen = dice.either(0.45, dice.uniform(0, 0.9), dice.either(0.25, dice.uniform(-1, 0), 0))
-    grain = dice.field(dice.size) + 0.7 * dice.field(dice.size // 2, 3)
-    noise = grain * dice.log_uniform(0.001, 0.016) * dice.chance(0.55)
-    spoiled, clean = (x + sharpen * (x - blur(x, radius, 4)) + noise for x in (spoiled, clean))
-    spoiled = spoiled.clamp(0, 1)
-    spoiled = dice.either(0.35, _jpeg(spoiled, dice.log_uniform(0.06, 0.7)), spoiled)
-    photo = (spoiled.clamp(0, 1) * 255).round() / 255
-    return photo, torch.lerp(photo, clean.clamp(0, 1), mask)
+def lens(random: BatchRandom, pictures: Tensor, softest: float) -> Tensor:
+    """Sharpened, left alone, or blurred by up to `softest` pixels, as a small or moving face is."""
+    blurred = random.chance(0.3)
+    radius = torch.lerp(random.uniform(0.6, 1.6), random.uniform(0.6, softest), blurred)
+    sharpen = torch.lerp(random.either(0.6, random.uniform(0, 0.9), 0), -blurred, blurred)
+    return torch.lerp(pictures, blur(pictures, radius, 5), -sharpen)
 
 
-def differing(spoiled: Tensor, clean: Tensor, by: float) -> Tensor:
-    """1 where the pictures differ, and for a pixel around."""
-    return F.max_pool2d(((spoiled - clean).abs().amax(1, keepdim=True) > by).float(), 3, 1, 1)
+def noise(random: BatchRandom) -> Tensor:
+    grain = random.field(random.size) + 0.7 * random.field(random.size // 2, 3)
+    return grain * random.log_uniform(0.001, 0.016) * random.chance(0.5)
 
 
-def rough_outline(dice: Dice, mask: Tensor) -> Tensor:
-    """What a user might brush over a mask; empty for most pictures."""
-    small = blur(F.max_pool2d(mask, 4), dice.uniform(0.5, 5), 10)
-    brushed = F.interpolate(small, dice.size, mode="bilinear") * (0.6 * dice.field(8)).exp()
-    return (brushed > dice.uniform(0.03, 0.25)) * dice.chance(0.2)
+def stored(random: BatchRandom, picture: Tensor) -> Tensor:
+    """In 8 bits, and some as a JPEG."""
+    picture = picture.clamp(0, 1)
+    picture = random.either(0.4, _jpeg(picture, random.log_uniform(0.06, 0.7)), picture)
+    return (picture.clamp(0, 1) * 255).round() / 255
 
 
 def _jpeg(picture: Tensor, coarseness: Tensor) -> Tensor:

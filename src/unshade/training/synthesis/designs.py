@@ -3,13 +3,13 @@
 import functools
 import io
 import string
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from unshade.training.synthesis.pen import Pen, heading
+from unshade.training.synthesis.canvas import Canvas, heading
 
 SIZE = 320
 # Icon fonts' private area, dingbats, pictographs, and common Chinese characters.
@@ -33,9 +33,20 @@ class Designer:
         ]
 
     def tattoos(self, count: int) -> np.ndarray:
-        kinds = [self._lettering] * 3 + [self._symbol] * 3
-        kinds += [_line_art, _line_art, _tribal, _rosette, _emblem]
-        return self._draw(count, kinds)
+        return self._draw(count, self._motifs() + [self._collage] * 3)
+
+    def _motifs(self) -> list[Callable[[Canvas], None]]:
+        drawings = [_line_art, _line_art, _tribal, _rosette, _emblem]
+        return [*[self._lettering] * 3, *[self._symbol] * 3, *drawings]
+
+    def _collage(self, canvas: Canvas) -> None:
+        """Several motifs side by side, as on a neck or a sleeve."""
+        for (motif,) in self._draw(int(self.random.integers(3, 8)), self._motifs()):
+            turn, scale = self.random.normal(0, 40), canvas.uniform(0.3, 0.6)
+            place = cv2.getRotationMatrix2D((SIZE / 2, SIZE / 2), turn, scale)
+            place[:, 2] += canvas.point(SIZE * (1 - scale) / 2)
+            placed = cv2.warpAffine(cv2.blur(motif, (2, 2)), place, (SIZE, SIZE))
+            np.maximum(canvas.pixels, placed, out=canvas.pixels)
 
     def watermarks(self, count: int) -> np.ndarray:
         return self._draw(count, [self._lettering] * 5 + [self._logo] * 3 + [self._symbol, _emblem])
@@ -43,9 +54,9 @@ class Designer:
     def _draw(self, count: int, kinds: list) -> np.ndarray:
         drawn = []
         for index in self.random.integers(len(kinds), size=count):
-            pen = Pen(SIZE, self.random)
-            kinds[index](pen)
-            drawn.append(pen.canvas)
+            canvas = Canvas(SIZE, self.random)
+            kinds[index](canvas)
+            drawn.append(canvas.pixels)
         return np.stack(drawn)[:, None]
 
     def _has(self, font: int, text: str) -> bool:
@@ -61,7 +72,7 @@ class Designer:
         text = self.random.choice(["", "", "", "", "© ", "@", "www."]) + " ".join(words)
         return (str.upper, str.title, str.lower)[self.random.integers(3)](text)
 
-    def _write(self, pen: Pen, text: str, font: int, centre: float, height: float) -> None:
+    def _write(self, canvas: Canvas, text: str, font: int, centre: float, height: float) -> None:
         """Text as large as fits a band of the canvas."""
         face = self.font(font, 96 if len(text) > 2 else 240)
         stroke = int(self.random.choice([0] * 6 + [1, 2, 4]))
@@ -77,82 +88,86 @@ class Designer:
         image = image.resize((int(image.width * scale) + 1, int(image.height * scale) + 1))
         page = Image.new("L", (SIZE, SIZE))
         page.paste(image, ((SIZE - image.width) // 2, int(SIZE * centre - image.height / 2)))
-        np.maximum(pen.canvas, np.asarray(page), out=pen.canvas)
+        np.maximum(canvas.pixels, np.asarray(page), out=canvas.pixels)
 
-    def _lettering(self, pen: Pen) -> None:
+    def _lettering(self, canvas: Canvas) -> None:
         text = "\n".join(self._words() for _ in range(self.random.choice([1, 1, 1, 2, 3])))
-        self._write(pen, text, self.random.choice(self.text_fonts), 0.5, 0.9)
+        self._write(canvas, text, self.random.choice(self.text_fonts), 0.5, 0.9)
 
-    def _symbol(self, pen: Pen, centre: float = 0.5, height: float = 0.9) -> None:
+    def _symbol(self, canvas: Canvas, centre: float = 0.5, height: float = 0.9) -> None:
         if not self.symbols:
-            return _emblem(pen)
+            return _emblem(canvas)
         font, low, high = self.symbols[self.random.integers(len(self.symbols))]
-        self._write(pen, chr(self.random.integers(low, high)), font, centre, height)
-        if height > 0.5 and pen.uniform() < 0.3:  # shading inside the outline
-            closed = cv2.morphologyEx(pen.canvas, cv2.MORPH_CLOSE, np.ones((25, 25)))
+        self._write(canvas, chr(self.random.integers(low, high)), font, centre, height)
+        if height > 0.5 and canvas.uniform() < 0.3:  # shading inside the outline
+            closed = cv2.morphologyEx(canvas.pixels, cv2.MORPH_CLOSE, np.ones((25, 25)))
             np.maximum(
-                pen.canvas, (closed * pen.uniform(0.2, 0.7)).astype(np.uint8), out=pen.canvas
+                canvas.pixels,
+                (closed * canvas.uniform(0.2, 0.7)).astype(np.uint8),
+                out=canvas.pixels,
             )
 
-    def _logo(self, pen: Pen) -> None:
-        if pen.uniform() < 0.6:
-            self._symbol(pen, 0.3, 0.45)
-            self._write(pen, self._words(), self.random.choice(self.text_fonts), 0.68, 0.25)
+    def _logo(self, canvas: Canvas) -> None:
+        if canvas.uniform() < 0.6:
+            self._symbol(canvas, 0.3, 0.45)
+            self._write(canvas, self._words(), self.random.choice(self.text_fonts), 0.68, 0.25)
         else:
-            self._write(pen, self._words(), self.random.choice(self.text_fonts), 0.5, 0.35)
-            box = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.97, pen.uniform(0.3, 0.5))
+            self._write(canvas, self._words(), self.random.choice(self.text_fonts), 0.5, 0.35)
+            box = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.97, canvas.uniform(0.3, 0.5))
             frames = (
                 [box],
-                [pen.oval((0, 0), 0.96, 0.96)],
+                [canvas.oval((0, 0), 0.96, 0.96)],
                 [np.array([(s * 0.3, t * 0.3), (s, t)]) for s in (-1, 1) for t in (-1, 1)],
             )
             for outline in frames[self.random.integers(3)]:
-                pen.line(outline, pen.uniform(0.006, 0.04), closed=True)
-            if pen.uniform() < 0.2:  # letters knocked out of a band
+                canvas.line(outline, canvas.uniform(0.006, 0.04), closed=True)
+            if canvas.uniform() < 0.2:  # letters knocked out of a band
                 band = np.s_[SIZE // 3 : -SIZE // 3, 4:-4]
-                pen.canvas[band] = 255 - pen.canvas[band]
+                canvas.pixels[band] = 255 - canvas.pixels[band]
 
 
-def _line_art(pen: Pen) -> None:
-    width = np.exp(pen.uniform(-4.3, -2.5))
-    for _ in pen.count(1, 6):
-        path = pen.curve(pen.point(0.4), pen.angle(), pen.uniform(0.6, 2), pen.uniform(0.5, 5))
-        path = path / max(1, np.abs(path).max() / 0.9)
-        pen.line(path[:: pen.random.choice([1, 1, 1, 6])], width)
-
-
-def _tribal(pen: Pen) -> None:
-    for _ in pen.count(2, 7):
-        path = pen.curve(pen.point(0.25), pen.angle(), pen.uniform(0.4, 0.8), 1.3)
-        pen.fill(pen.blade(path, pen.uniform(0.05, 0.25)))
-    if pen.uniform() < 0.5:
-        pen.canvas = np.maximum(pen.canvas, pen.canvas[:, ::-1])
-
-
-def _rosette(pen: Pen) -> None:
-    width = pen.uniform(0.012, 0.05)
-    for _ in pen.count(1, 3):
-        inner, petals, shade = (
-            pen.uniform(0, 0.5),
-            pen.random.integers(4, 14),
-            int(pen.random.choice([0, 110, 255])),
+def _line_art(canvas: Canvas) -> None:
+    width = np.exp(canvas.uniform(-4.3, -2.5))
+    for _ in canvas.count(1, 6):
+        path = canvas.curve(
+            canvas.point(0.4), canvas.angle(), canvas.uniform(0.6, 2), canvas.uniform(0.5, 5)
         )
-        path = pen.curve((inner, 0), 0, pen.uniform(0.25, 0.9 - inner), 0.3)
-        petal = pen.blade(path, pen.uniform(0.05, 0.3))
+        path = path / max(1, np.abs(path).max() / 0.9)
+        canvas.line(path[:: canvas.random.choice([1, 1, 1, 6])], width)
+
+
+def _tribal(canvas: Canvas) -> None:
+    for _ in canvas.count(2, 7):
+        path = canvas.curve(canvas.point(0.25), canvas.angle(), canvas.uniform(0.4, 0.8), 1.3)
+        canvas.fill(canvas.blade(path, canvas.uniform(0.05, 0.25)))
+    if canvas.uniform() < 0.5:
+        canvas.pixels = np.maximum(canvas.pixels, canvas.pixels[:, ::-1])
+
+
+def _rosette(canvas: Canvas) -> None:
+    width = canvas.uniform(0.012, 0.05)
+    for _ in canvas.count(1, 3):
+        inner, petals, shade = (
+            canvas.uniform(0, 0.5),
+            canvas.random.integers(4, 14),
+            int(canvas.random.choice([0, 110, 255])),
+        )
+        path = canvas.curve((inner, 0), 0, canvas.uniform(0.25, 0.9 - inner), 0.3)
+        petal = canvas.blade(path, canvas.uniform(0.05, 0.3))
         for angle in np.arange(petals) * 2 * np.pi / petals:
             turned = petal @ heading(np.array([angle, angle + np.pi / 2]))
-            pen.fill(turned, shade)
-            pen.line(turned, width, closed=True)
+            canvas.fill(turned, shade)
+            canvas.line(turned, width, closed=True)
 
 
-def _emblem(pen: Pen) -> None:
+def _emblem(canvas: Canvas) -> None:
     """Stars, polygons, rings and drops, hollow, shaded or solid."""
-    for radius in (0.9, 0.55, 0.3)[: pen.random.choice([1, 1, 2, 3])]:
-        corners = pen.random.choice([3, 4, 6, 8, 10, 10, 12, 16, 48])
-        dent = pen.uniform(0.3, 0.6) if 6 < corners < 48 else 1
+    for radius in (0.9, 0.55, 0.3)[: canvas.random.choice([1, 1, 2, 3])]:
+        corners = canvas.random.choice([3, 4, 6, 8, 10, 10, 12, 16, 48])
+        dent = canvas.uniform(0.3, 0.6) if 6 < corners < 48 else 1
         reach = radius * np.where(np.arange(corners) % 2, dent, 1)
         outline = heading(np.arange(corners) * 2 * np.pi / corners) * reach[:, None]
-        if pen.uniform() < 0.2:
-            outline = pen.blade(pen.curve((0, -radius), np.pi / 2, 2 * radius, 0.05), radius)
-        pen.fill(outline, int(pen.random.choice([0, 0, 120, 255])))
-        pen.line(outline, pen.uniform(0.02, 0.12), closed=True)
+        if canvas.uniform() < 0.2:
+            outline = canvas.blade(canvas.curve((0, -radius), np.pi / 2, 2 * radius, 0.05), radius)
+        canvas.fill(outline, int(canvas.random.choice([0, 0, 120, 255])))
+        canvas.line(outline, canvas.uniform(0.02, 0.12), closed=True)

@@ -1,122 +1,121 @@
-"""Portraits in sunlight, with and without a cast shadow."""
+"""Portraits under a cast shadow, under a hat, and with nothing to remove."""
+
+import math
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from unshade.faces.face import HEAD
-from unshade.relighting import PEDESTAL
 from unshade.training.pack import MARGIN, Pack
-from unshade.training.synthesis import camera, shade
-from unshade.training.synthesis.camera import Batch, grey
-from unshade.training.synthesis.dice import Dice, blur, look, mean_over
+from unshade.training.synthesis import camera, headwear, shade
+from unshade.training.synthesis.batch_random import BatchRandom, Number
+from unshade.training.synthesis.batches import Batch, mixed, photographed
+from unshade.training.synthesis.daylight import Daylight
+from unshade.training.synthesis.filters import blur, mean_over, wide_blur
 from unshade.training.synthesis.heads import Head, Heads
 from unshade.training.synthesis.occluders import silhouettes
 
 
 class Portraits:
     def __init__(self, pack: Pack, device: torch.device, variety: int, seed: int) -> None:
-        self.heads = Heads(pack, 352, device)
-        self.silhouettes = torch.from_numpy(silhouettes(variety, np.random.default_rng(seed))).to(
-            device
-        )
+        self.heads = Heads(pack, 400, device)
+        self.hats = headwear.Hats(pack, self.heads, device)
+        shapes = silhouettes(variety, np.random.default_rng(seed))
+        self.silhouettes = torch.from_numpy(shapes).to(device)
 
-    def __call__(self, dice: Dice) -> Batch:
-        zoom = HEAD / MARGIN * dice.uniform(0.84, 1.14) * dice.normal(0.03, 2).exp()
-        shift = dice.normal(0.035, 2) - 0.02
-        head = self.heads.draw(dice, dice.place(zoom * dice.mirror(), dice.normal(0.09), shift))
-        sunny = dice.chance(0.65)
-        sun = torch.cat(
-            [dice.normal(0.65).clamp(-1.5, 1.5), dice.uniform(-1.2, 0.1), dice.chance(1)], 1
-        )
-        normals = _normals(head.height)
-        direct, gloss = _sunlight(dice, head, normals, sun, sunny)
+    def __call__(self, random: BatchRandom) -> Batch:
+        shares = [
+            (self._cast_shadow, 0.42),
+            (self._new_hat, 0.24),
+            (self._own_hat, 0.09 * bool(self.heads.in_hats.any())),
+            (self._untouched, 0.22),
+            (self._hard_sun, 0.03 * bool(self.heads.sunlit.any())),
+        ]
+        return mixed(random, shares)
 
-        bend = sun[:, :2] * (head.height - 0.6) * dice.either(0.8, dice.uniform(0.4, 1.2), 0)
-        hidden = shade.cast(dice, self.silhouettes, bend, (0.4, 1.35)) * dice.chance(0.86)
+    def _head(self, random: BatchRandom, weights: Tensor, moved: float) -> Head:
+        zoom = HEAD / MARGIN * random.uniform(0.84, 1.14) * random.normal(0.03, 2).exp()
+        shift = random.normal(0.035, 2) - 0.02
+        where = random.place(zoom * random.mirror(), random.normal(0.09), shift)
+        head = self.heads.draw(random, where, weights, moved=moved)
+        return headwear.with_beard(random, head, 0.07)
+
+    def _untouched(self, random: BatchRandom) -> Batch:
+        return _as_it_is(random, self._head(random, self.heads.even, 0.1), 1)
+
+    def _hard_sun(self, random: BatchRandom) -> Batch:
+        """A face's own shadows stay, but some of these faces hold a cast shadow too."""
+        head = self._head(random, self.heads.sunlit, 0.1)
+        batch = _as_it_is(random, head, 1 - 0.75 * head.bare)
+        return batch._replace(need=batch.need + math.nan)
+
+    def _cast_shadow(self, random: BatchRandom) -> Batch:
+        head = headwear.with_sunglasses(random, self._head(random, self.heads.even, 0.45), 0.04)
+        sunny = random.chance(0.65)
+        level = random.either(0.7, random.uniform(-3.2, -1.1), random.uniform(-1.5, -0.4))
+        fill = shade.fill_light(random, level, random.either(0.2, -0.4, 0.85))
+        day = Daylight(random, head, sunny, fill)
+        relief = (head.height - 0.6) * random.either(0.8, random.uniform(0.4, 1.2), 0)
+        hidden = shade.cast(random, self.silhouettes, day.sun[:, :2] * relief, (0.4, 1.35))
         # With no lit skin left there is nothing to tell a shadow from a dim photo by.
-        hidden = hidden * (mean_over(hidden, head.skin) < 0.9)
-        level = dice.either(0.7, dice.uniform(-3.2, -1.1), dice.uniform(-1.5, -0.4))
-        fill = shade.fill_light(dice, level, dice.either(0.15, -0.4, 0.85))
-        sky = _skylight(dice, head, normals) * fill
-        sunlit = (1 - fill) * direct
-        # Sun reaches into eye sockets and creases, and sky light does not.
-        hollows = shade.relief(head.light, dice.uniform(3, 10), 20) * dice.rgb(0.85, 1, 1.05)
-        hollows = hollows * head.person * dice.chance(0.8)
-        sunlit = sunlit * (hollows * sunny * dice.uniform(-0.35, 0.05)).exp()
-        lit = head.light * (sky + sunlit) + gloss
-        lit_evenly = head.light * (sky + sunlit + (1 - fill) * (0.7 - 0.75 * direct).clamp(0))
-        exposure = _exposure(dice, head, lit, sunny)
+        hidden = hidden * (mean_over(hidden, head.skin) < 0.85) * random.chance(0.93)
+        shadowed = day.shadowed(hidden, hidden * wide_blur(hidden, 14) * random.uniform(0, 0.4))
+        # A shadow on the background or on a hat is not the portrait's to remove.
+        behind = torch.lerp(day.lit, shadowed, random.chance(0.35))
+        subject = head.person * (1 - head.hat)
+        spoiled, clean = (torch.lerp(behind, x, subject) for x in (shadowed, day.lit))
+        return _developed(random, head, spoiled * day.exposure, clean * day.exposure, sunny)
 
-        reaching = 1 - _scatter(dice, hidden, head.skin)
-        blocked = blur(hidden, 14, 28) * dice.uniform(0, 0.45)  # the occluder hides some sky too
-        uneven = hollows * dice.uniform(-0.25, 0.4) + dice.field(6, 3) * dice.uniform(0, 0.07)
-        dimming = (hidden * dice.chance(0.8) * (uneven - blocked)).exp()
-        shadowed = head.light * (sky * dimming + sunlit * reaching) + gloss * reaching
-        # A shadow on the background is none of the portrait's business.
-        behind = torch.lerp(lit, shadowed, dice.chance(0.35))
-        shadowed, lit = (
-            torch.lerp(behind, shadowed, head.person),
-            torch.lerp(behind, lit, head.person),
-        )
+    def _new_hat(self, random: BatchRandom) -> Batch:
+        head = headwear.with_sunglasses(random, self._head(random, self.heads.even, 0.25), 0.15)
+        return _under_hat(random, self.hats.put_on(random, head), 0, 0.9)
 
-        develop = camera.tone_curve(dice, torch.maximum(sunny, dice.chance(0.4)))
-        spoiled, clean = develop(shadowed * exposure), develop(lit * exposure)
-        softened = develop((lit_evenly + gloss) * exposure)
-        soften = ((softened + PEDESTAL) / (clean + PEDESTAL)).log() * head.person * head.inside
-        mask = camera.differing(spoiled, clean, 0.006) * head.inside
-        photo, clean = camera.capture(dice, spoiled, clean, mask)
-        return Batch(photo * head.inside, torch.zeros_like(mask), clean * head.inside, mask, soften)
+    def _own_hat(self, random: BatchRandom) -> Batch:
+        """The real shade under a brim is to go too, or the network learns that real shade stays."""
+        head = self._head(random, self.heads.in_hats, 0.15)
+        real = headwear.real_shade(head) * self.heads.shaded[head.number].view(-1, 1, 1, 1)
+        real = real * random.rgb(0.95, 1, 1.05) * blur(head.bare, 1, 2)
+        head = head._replace(light=head.light * real.exp())
+        return _under_hat(random, head, real * random.uniform(1, 1.8), 0.75)
 
 
-def _normals(height: Tensor) -> Tensor:
-    down, across = torch.gradient(height * height.shape[-1] / 2 * MARGIN / HEAD, dim=(2, 3))
-    return F.normalize(torch.cat([-across, -down, torch.ones_like(height)], 1), dim=1)
+def _under_hat(random: BatchRandom, head: Head, real: Number, share: float) -> Batch:
+    """This share of the hats cast a shadow, on top of their `real` shade, which is a log."""
+    cast = random.chance(share)
+    sunny = random.chance(0.68) * cast
+    level = torch.lerp(random.uniform(-2.4, -0.6), random.uniform(-3.6, -1.1), sunny)
+    # Little sky reaches under a brim, and the light that does has bounced off skin.
+    fill = shade.fill_light(random, level, random.either(0.6, -0.8, 0.5))
+    day = Daylight(random, head, sunny * random.chance(0.75), fill)
+    hidden, close = headwear.shade_under_hat(random, head, sunny)
+    cast = cast * (mean_over(hidden, head.skin) < 0.85)
+    sky_lost = close * random.uniform(0, 1.7) * random.rgb(0.9, 1.02, 1.08)
+    shadowed = day.shadowed(hidden * cast, sky_lost * cast) * torch.as_tensor(-real).exp()
+    # Hair and sunglasses under the brim stay as dark as they are.
+    spoiled = torch.lerp(day.lit, shadowed, head.person * (1 - head.hat))
+    clean = torch.lerp(spoiled, day.lit, blur(head.bare, 0.8, 2))
+    return _developed(random, head, spoiled * day.exposure, clean * day.exposure, sunny)
 
 
-def _sunlight(
-    dice: Dice, head: Head, normals: Tensor, sun: Tensor, sunny: Tensor
-) -> tuple[Tensor, Tensor]:
-    """Direct light with the face's own shadows, about 1 on the skin, and the gloss it raises."""
-    towards = F.normalize(sun, dim=1)
-    wrap = dice.uniform(0.05, 0.7)
-    lambert = (((normals * towards).sum(1, keepdim=True) + wrap) / (1 + wrap)).clamp(0)
-    # March towards the sun over the height map: the nose, brows and chin get in the way.
-    blocked = torch.full_like(head.height, -1)
-    for rise in (0.012, 0.025, 0.04, 0.06, 0.085, 0.115, 0.15, 0.2, 0.26, 0.33):
-        ahead = look(head.height, dice.coordinates() + sun[:, :2] * rise * MARGIN / HEAD, "border")
-        blocked = torch.maximum(blocked, ahead - head.height - 0.85 * rise)
-    visible = blur((-blocked * 250).sigmoid(), dice.uniform(0.6, 2.5), 6)
-    direct = _scatter(dice, lambert * visible, head.skin)
-    direct = direct / mean_over(direct, head.skin).clamp(0.35)
-    amount = sunny * dice.uniform(0.45, 1.5).clamp(max=1) * head.person
-    halfway = F.normalize(towards + dice.rgb(0, 0, 1), dim=1)
-    gloss = (normals * halfway).sum(1, keepdim=True).clamp(0) ** dice.uniform(8, 50)
-    pores = (2 * shade.relief(head.light, 2, 4)).exp()
-    gloss = gloss * pores * visible * amount * blur(head.skin, 3, 6) * dice.uniform(0, 0.3) ** 2
-    return 1 + amount * (direct - 1), gloss
+def _developed(
+    random: BatchRandom, head: Head, spoiled: Tensor, clean: Tensor, sunny: Tensor
+) -> Batch:
+    develop = camera.tone_curve(random, torch.maximum(sunny, random.chance(0.4)))
+    return _photographed(random, head, develop(spoiled), develop(clean), 1)
 
 
-def _skylight(dice: Dice, head: Head, normals: Tensor) -> Tensor:
-    """How fill light varies over the head: mostly from above, and coloured by what is around."""
-    slope = dice.normal(0.35) * normals[:, :1] + (dice.normal(0.35) - 0.2) * normals[:, 1:2]
-    bounce = dice.normal(0.12, 3) * normals[:, :1] + dice.normal(0.12, 3) * normals[:, 1:2]
-    bounce = bounce + normals[:, 1:2] * dice.uniform(0, 0.4) * dice.rgb(0.5, 0, -0.8)
-    open_sky = (head.height - blur(head.height, 9, 18)).clamp(-0.04, 0.04) * dice.uniform(0, 12)
-    return ((slope + bounce + open_sky + 0.1 * dice.field(4)) * dice.chance(0.75)).exp()
+def _as_it_is(random: BatchRandom, head: Head, weight: Number) -> Batch:
+    develop = camera.tone_curve(random, random.chance(0.5))
+    picture = develop(head.light * (random.normal(0.35) + 0.15 * random.field(3)).exp())
+    return _photographed(random, head, picture, picture, weight)
 
 
-def _scatter(dice: Dice, light: Tensor, skin: Tensor) -> Tensor:
-    """Light travels a few millimetres under the skin, and red furthest."""
-    share = dice.either(0.75, dice.uniform(0.1, 0.75), 0) * dice.rgb(1, 0.3, 0.15)
-    spread = blur(light, dice.uniform(1.5, 4.5), 10)
-    return light + share * blur(skin, 3, 6) * (spread - light)
-
-
-def _exposure(dice: Dice, head: Head, lit: Tensor, sunny: Tensor) -> Tensor:
-    """Keeps the skin about as bright as it was, with a camera's misjudgement."""
-    metered = mean_over(grey(head.light), head.skin) / mean_over(grey(lit), head.skin).clamp(1e-3)
-    error = dice.normal(0.33) * torch.maximum(sunny, dice.chance(0.5)) + 0.15 * sunny
-    low_sun = sunny * dice.either(0.4, dice.uniform(0, 0.3), 0) * dice.rgb(0.6, 0, -1.6)
-    return metered.clamp(0.5, 1.5) * (error + low_sun).exp()
+def _photographed(
+    random: BatchRandom, head: Head, spoiled: Tensor, clean: Tensor, weight: Number
+) -> Batch:
+    # The same error is a larger part of a dark face's brightness.
+    weight = weight * (0.5 / (mean_over(camera.grey(clean), head.skin) + 0.01)).clamp(0.8, 1.6)
+    return photographed(
+        random, spoiled, clean, inside=head.inside, weight=weight, skin=head.bare, softest=2.4
+    )

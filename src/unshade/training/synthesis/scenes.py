@@ -1,4 +1,4 @@
-"""Scenes with and without a cast shadow: synthetic ones, and real pairs where the pack has them."""
+"""Scenes with a shadow on the ground, behind a subject or from a phone, and with none."""
 
 import math
 
@@ -6,135 +6,170 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from unshade.training.pack import Pack
+from unshade.training.pack import Pack, balanced
 from unshade.training.synthesis import camera, shade
-from unshade.training.synthesis.camera import Batch, grey, to_light
+from unshade.training.synthesis.batch_random import BatchRandom, Number
+from unshade.training.synthesis.batches import Batch, mixed, photographed
+from unshade.training.synthesis.brushes import brushed
+from unshade.training.synthesis.camera import grey, to_light
 from unshade.training.synthesis.designs import Designer
-from unshade.training.synthesis.dice import Dice, balanced, blur, look
+from unshade.training.synthesis.filters import blur, look, wide_blur
 from unshade.training.synthesis.occluders import silhouettes
+from unshade.training.synthesis.stages import Grounds, Photos, Stage, Subjects
 
-_REAL = 0.13  # the share of real pairs in a batch
+# A real photo holds natural shadows. At full weight it would teach that real shadows stay.
+_UNSURE = 0.35
 
 
 class Scenes:
     def __init__(self, pack: Pack, device: torch.device, variety: int, seed: int) -> None:
-        random = np.random.default_rng(seed)
+        generator = np.random.default_rng(seed)
+        self.silhouettes = torch.from_numpy(silhouettes(variety, generator)).to(device)
+        designer = Designer([pack.files[name] for name in pack.names("fonts")], generator)
+        prints = torch.from_numpy(designer.watermarks(variety // 10 + 1)).to(device)
+        self.grounds, self.photos = Grounds(pack, self.silhouettes, prints), Photos(pack, device)
+        self.subjects = Subjects(pack, self.photos, device)
         free = pack.names("pairs", ".free.webp", required=False)
-        names = pack.names("backdrops") + free
-        self.backdrops = pack.pictures(names, 384, 384).to(device)
-        self.weights = balanced(names).to(device)
-        shadowed = pack.pictures([name.replace(".free.", ".shadow.") for name in free], 384, 384)
-        self.pairs = torch.cat([shadowed, pack.pictures(free, 384, 384)], 1).to(device)
+        shadowed = [name.replace(".free.", ".shadow.") for name in free]
+        self.pairs = torch.cat([pack.pictures(x, 352, 352) for x in (shadowed, free)], 1).to(device)
         self.pair_weights = balanced(free).to(device)
-        self.silhouettes = torch.from_numpy(silhouettes(variety, random)).to(device)
-        designer = Designer([pack.files[name] for name in pack.names("fonts")], random)
-        self.prints = torch.from_numpy(designer.watermarks(variety // 10 + 1)).to(device)
 
-    def __call__(self, dice: Dice) -> Batch:
-        real = int(_REAL * dice.count) if len(self.pairs) else 0
-        parts = [self._synthetic(Dice(dice.count - real, dice.size, dice.device))]
-        if real:
-            parts.append(self._real(Dice(real, dice.size, dice.device)))
-        spoiled, clean, mask = (torch.cat(each) for each in zip(*parts, strict=True))
-        photo, clean = camera.capture(dice, spoiled, clean, mask)
-        return Batch(photo, camera.rough_outline(dice, mask), clean, mask)
+    def __call__(self, random: BatchRandom) -> Batch:
+        shares = [
+            (self._real_pair, 0.25 * bool(len(self.pairs))),
+            (self._on_ground, 0.11),
+            (self._staged, 0.24),
+            (self._behind_real_subject, 0.1 * bool(self.photos.before_wall.any())),
+            (self._over_photo, 0.1),
+            (self._untouched, 0.2),
+        ]
+        return mixed(random, shares)
 
-    def _real(self, dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
-        angle = dice.uniform(0, 4).floor() * math.pi / 2 + dice.normal(0.1)
-        zoom = dice.uniform(0.55, 1) * dice.normal(0.15, 2).exp().clamp(max=1)
-        where = dice.place(zoom * dice.mirror(), angle, dice.uniform(-1, 1, 2) * (1 - zoom))
-        shadowed, clean = to_light(
-            look(dice.pick(self.pairs, self.pair_weights), where, "reflection")
-        ).split(3, 1)
-        lift = blur(((grey(clean) + 0.01) / (grey(shadowed) + 0.01)).log(), 2, 5)
-        mask = (blur((lift > 0.12).float(), 3, 7) * 4).clamp(max=1)
+    def _untouched(self, random: BatchRandom) -> Batch:
+        stage = self.photos.draw(random, self.photos.any)
+        picture = camera.tone_curve(random, random.chance(0.5))(
+            stage.light * random.normal(0.25).exp()
+        )
+        batch = photographed(random, picture, picture, weight=_trust(stage))
+        return brushed(random, batch, 0.1)
+
+    def _real_pair(self, random: BatchRandom) -> Batch:
+        angle = random.either(0.5, 0, random.uniform(0, 4).floor() * math.pi / 2)
+        zoom = (random.uniform(0.7, 1.1) * random.normal(0.15, 2).exp()).clamp(max=1)
+        shift = random.uniform(-1, 1, 2) * (1 - zoom)
+        where = random.place(zoom * random.mirror(), angle + random.normal(0.06), shift)
+        both = look(random.pick(self.pairs, self.pair_weights), where, "reflection")
+        shadowed, clean = to_light(both).split(3, 1)
+        gain = blur(((grey(clean) + 0.01) / (grey(shadowed) + 0.01)).log(), 2, 5)
+        mask = (blur((gain > 0.12).float(), 3, 7) * 4).clamp(max=1)
         clean = torch.lerp(shadowed, clean, mask)  # the two shots differ by noise even in the sun
         # Deeper or fainter, by a power of the shadow's own ratio.
-        ratio = ((shadowed + 0.004) / (clean + 0.004)) ** (
-            1 + mask * dice.normal(0.2).clamp(-0.4, 0.4)
-        )
-        shadowed = (clean + 0.004) * ratio - 0.004
-        colour = (dice.normal(0.3) + dice.normal(0.15, 3) * dice.chance(0.6)).exp()
-        develop = camera.tone_curve(dice, dice.chance(0.6))
-        return develop(shadowed * colour), develop(clean * colour), (mask > 0.1).float()
+        power = 1 + random.normal(0.2).clamp(-0.5, 0.3) * random.chance(0.6)
+        shadowed = (clean + 0.004) * ((shadowed + 0.004) / (clean + 0.004)) ** power - 0.004
+        colour = (random.normal(0.25) + random.normal(0.15, 3) * random.chance(0.5)).exp()
+        develop = camera.tone_curve(random, random.chance(0.4))
+        batch = photographed(random, develop(shadowed * colour), develop(clean * colour))
+        return brushed(random, batch, 0.15)
 
-    def _synthetic(self, dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
-        light, step = self._ground(dice)
-        texture = shade.relief(light, dice.uniform(1.5, 5), 10)
-        rough = (
-            blur(texture, 1, 2) * dice.normal(0.035, 2)
-            + dice.field(40, 2) * dice.uniform(0, 0.08) ** 2
-        )
-        bend = rough + step * dice.normal(0.06, 2) + dice.field(5, 2) * dice.uniform(0, 0.04)
-        hidden = shade.cast(dice, self.silhouettes, bend, (0.5, 1.6)) * dice.chance(0.85)
+    def _on_ground(self, random: BatchRandom) -> Batch:
+        """A shadow in the open, bent by the ground's relief."""
+        light, raised = self.grounds.draw(random, painted=0.15)
+        texture = shade.relief(light, random.uniform(1.5, 5), 10)
+        bend = blur(texture, 1, 2) * random.normal(0.035, 2) + raised * random.normal(0.06, 2)
+        bend = bend + random.field(40, 2) * random.uniform(0, 0.08) ** 2
+        hidden = shade.cast(random, self.silhouettes, bend, (0.5, 1.6)) * random.chance(0.92)
         hidden = hidden * (hidden.mean((1, 2, 3), True) < 0.8)
 
-        level = dice.either(0.6, dice.uniform(-2.7, -0.9), dice.uniform(-1.2, -0.25))
-        fill = shade.fill_light(dice, level, dice.either(0.1, -0.6, 1))
-        glass = (
-            dice.uniform(-1.3, -0.3) + dice.normal(0.55, 3) + dice.field(14) * dice.uniform(0, 0.3)
-        )
-        fill = dice.either(0.1, (glass + dice.rgb(0, 0.2, -0.15)).exp().clamp(max=0.95), fill)
+        level = random.either(0.6, random.uniform(-2.7, -0.9), random.uniform(-1.2, -0.25))
+        fill = shade.fill_light(random, level, random.either(0.1, -0.6, 1))
+        glass = random.uniform(-1.3, -0.3) + random.normal(0.55, 3) + random.rgb(0, 0.2, -0.15)
+        fill = random.either(0.08, (glass + random.field(14) * random.uniform(0, 0.3)).exp(), fill)
         # Fill light is uneven, weaker deep under the occluder, and shows relief differently.
-        blocked = blur(hidden, dice.uniform(8, 20), 36) * dice.uniform(0, 0.5)
-        uneven = dice.field(3) * dice.uniform(0, 0.25) + 0.03 * dice.field(4, 3)
-        fill = (fill * (uneven - blocked + texture * dice.uniform(-0.45, 0.2)).exp()).clamp(
-            max=0.97
-        )
-        # Colour fringes: demosaicing and the sky's own gradient widen some channels' edges.
-        hidden = torch.lerp(hidden, blur(hidden, 2, 5), dice.uniform(0, 0.3, 3) * dice.chance(0.4))
-        shadowed = light * (1 + hidden * (fill - 1))
+        blocked = wide_blur(hidden, random.uniform(8, 20)) * random.uniform(0, 0.5)
+        uneven = random.field(3) * random.uniform(0, 0.25) + texture * random.uniform(-0.45, 0.2)
+        fill = (fill * (uneven - blocked).exp()).clamp(max=0.97)
+        # Demosaicing and the sky's own gradient widen the edge in some channels.
+        fringe = random.uniform(0, 0.3, 3) * random.chance(0.4)
+        hidden = torch.lerp(hidden, blur(hidden, 2, 5), fringe)
+        return brushed(random, _exposed(random, light, 1 + hidden * (fill - 1), 1), 0.3)
 
-        metered = (dice.log_uniform(0.06, 0.55) / light.mean((1, 2, 3), True).clamp(0.01)).clamp(
-            max=6
-        )
-        exposure = metered ** dice.uniform(0, 1)
-        cast = (dice.either(0.15, dice.uniform(0, 0.9), 0) * dice.rgb(0.4, -0.2, -1.3)).exp()
-        develop = camera.tone_curve(dice, dice.chance(0.75))
-        spoiled, clean = develop(shadowed * exposure * cast), develop(light * exposure * cast)
-        return spoiled, clean, camera.differing(spoiled, clean, 0.006)
+    def _staged(self, random: BatchRandom) -> Batch:
+        """A subject set before a wall or on a table, with its own shadow, a phone's, or both."""
+        stage = self.subjects.set_on(random, self.grounds.draw(random, painted=0.55)[0])
+        own, phone = random.chance(0.78), random.chance(0.15)
+        phone = torch.maximum(phone, (1 - own) * random.chance(0.75))
+        passing = _indoors(random, stage, own * _subjects_shadow(random, stage.subject))
+        passing = passing * _indoors(random, stage, phone * self._phones_shadow(random, stage), 1.8)
+        return brushed(random, _exposed(random, stage.light, passing, 1), 0.4)
 
-    def _ground(self, dice: Dice) -> tuple[Tensor, Tensor]:
-        """Linear light without shadows, and where a second material stands above the first.
+    def _behind_real_subject(self, random: BatchRandom) -> Batch:
+        stage = self.photos.draw(random, self.photos.before_wall)
+        passing = _indoors(random, stage, _subjects_shadow(random, stage.subject))
+        return brushed(random, _exposed(random, stage.light, passing, _trust(stage)), 0.4)
 
-        Dark materials, objects and print are laid on it, since those must stay dark.
-        """
-        light, other = self._surface(dice), self._surface(dice) * dice.log_uniform(0.15, 1.5)
-        turn = dice.uniform(0, 2 * math.pi)
-        outline = look(
-            dice.pick(self.silhouettes),
-            dice.place(dice.log_uniform(0.7, 2.5), turn, dice.normal(0.4, 2)),
-        )
-        across = dice.place(1, dice.uniform(0, 2 * math.pi), dice.normal(0.5, 2))[:, :1]
-        band = ((dice.log_uniform(0.03, 1.5) - across.abs()) * dice.size / 3).clamp(0, 1)
-        step = dice.either(0.45, outline, band) * dice.chance(0.4)
-        light = torch.lerp(light, other, step)
-        angle = dice.either(0.6, dice.normal(0.2), turn)
-        page = dice.place(dice.log_uniform(0.7, 5), angle, dice.normal(0.4, 2))
-        page = dice.either(0.35, (page + 1) % 2 - 1, page)
-        printed = look(blur(dice.pick(self.prints), 1, 2), page)
-        ink = dice.either(0.5, dice.uniform(0.01, 0.06), dice.uniform(0, 0.95, 3) ** 2)
-        ink = ink * (shade.relief(light, 3, 6) * dice.uniform(0, 1)).exp()
-        light = torch.lerp(light, ink, printed * dice.uniform(0.85, 1) * dice.chance(0.22))
-        vignette = dice.coordinates().square().sum(1, keepdim=True) * dice.uniform(0, 0.2)
-        return light * (dice.field(2) * dice.uniform(0, 0.2) - vignette).exp(), step
+    def _over_photo(self, random: BatchRandom) -> Batch:
+        stage = self.photos.draw(random, self.photos.smooth, closest=0.45)
+        passing = _indoors(random, stage, self._phones_shadow(random, stage), 2.0)
+        return brushed(random, _exposed(random, stage.light, passing, _trust(stage)), 0.6)
 
-    def _surface(self, dice: Dice) -> Tensor:
-        angle = dice.either(0.5, dice.normal(0.1), dice.uniform(0, 2 * math.pi))
-        zoom = dice.log_uniform(0.4, 1.15) * dice.normal(0.12, 2).exp()
-        slant = 1 + dice.coordinates()[:, 1:] * dice.either(0.4, dice.uniform(0, 0.45), 0)
-        where = dice.place(zoom * dice.mirror(), angle) / slant + dice.uniform(-1, 1, 2) * (
-            1 - zoom
-        ).clamp(0)
-        level = (
-            to_light(look(dice.pick(self.backdrops, self.weights), where, "reflection"))
-            .add(0.003)
-            .log()
-        )
-        mean = level.mean((2, 3), keepdim=True)
-        # From painted walls to gravel in raking sun.
-        contrast = dice.either(
-            0.12, dice.uniform(0.05, 0.5), dice.either(0.25, dice.uniform(1, 1.6), 1)
-        )
-        colour = dice.normal(0.25, 3) * dice.chance(0.3)
-        return ((mean + colour + contrast * (level - mean)).exp() - 0.003).clamp(0, 1.5)
+    def _phones_shadow(self, random: BatchRandom, stage: Stage) -> Tensor:
+        """The soft shadow of something near the lamp, over everything but people."""
+        angle = random.either(0.5, random.normal(0.5), random.uniform(0, 2 * math.pi))
+        scale = random.log_uniform(0.5, 1.4) * random.normal(0.17, 2).exp()
+        raised = stage.subject * random.normal(0.08, 2)
+        where = random.place(scale, angle, random.normal(0.3, 2) - 0.15, origin=raised)
+        hidden = _penumbra(random, look(random.pick(self.silhouettes), where, "border"), 2, 18)
+        return hidden * (hidden.mean((1, 2, 3), True) < 0.65) * (1 - stage.people)
+
+
+def _subjects_shadow(random: BatchRandom, subject: Tensor) -> Tensor:
+    """The subject's outline, moved aside as by a flash or a lamp, and darkest where they meet."""
+    heading, distance = random.uniform(-0.6, math.pi + 0.6), random.log_uniform(0.035, 0.5)
+    offset = distance * torch.cat([heading.cos(), heading.sin()], 1)
+    x, y = (random.coordinates() - offset).split(1, 1)
+    lean = random.normal(0.5) * distance * (y - random.uniform(-1, 1))
+    where = torch.cat([x + lean, y], 1) * (1 - distance * random.uniform(-0.3, 0.5, 2))
+    hidden = look(subject, where, "border")
+    # A subject that touches the surface shades all the way to it.
+    between = look(subject, (where + random.coordinates()) / 2, "border")
+    hidden = torch.maximum(hidden, between * random.chance(0.5))
+    hidden = _penumbra(random, hidden, 0.5, 3 + 35 * distance)
+    contact = wide_blur(subject, random.uniform(4, 16)) * random.either(0.55, 1.2, 0)
+    hidden = hidden * (1 + contact * random.uniform(0, 0.9)) + contact * random.uniform(0, 0.3)
+    return hidden * (1 - subject)
+
+
+def _penumbra(random: BatchRandom, hidden: Tensor, least: float, most: Number) -> Tensor:
+    """Blurred by `least` to `most` pixels, unevenly, and doubled where there are two lamps."""
+    apart = random.coordinates() + random.normal(0.08, 2)
+    second = random.either(0.2, random.uniform(0.2, 0.5), 0)
+    hidden = torch.lerp(hidden, look(hidden, apart, "border"), second)
+    sigma = least * (most / least) ** random.uniform(0, 1)
+    far = wide_blur(hidden, (sigma * random.uniform(1, 2)).clamp(2, 25))
+    share = (sigma / 4 - 0.6 + 0.35 * random.field(3)).clamp(0, 1)
+    return torch.lerp(blur(hidden, sigma.clamp(max=4), 9), far, share)
+
+
+def _indoors(random: BatchRandom, stage: Stage, hidden: Tensor, deepest: float = 3.0) -> Tensor:
+    """The share of the light that is left. Light that has bounced round a room is warm."""
+    level = -random.log_uniform(0.4, deepest)
+    fill = shade.fill_light(random, level, random.either(0.65, random.uniform(-1, 0.1), 0.7))
+    surround = wide_blur(stage.light, 20) + 0.02
+    bounced = (surround / grey(surround)).clamp(0.3, 2) ** (random.uniform(0, 0.3) * -level)
+    fill = (fill * bounced * (random.field(3) * 0.15 * level).exp()).clamp(0.02, 0.95)
+    # Past 1, `hidden` takes some of the fill light too.
+    return (1 + hidden.clamp(max=1) * (fill - 1)) * fill ** (hidden - 1).clamp(0, 0.7)
+
+
+def _exposed(random: BatchRandom, light: Tensor, passing: Tensor, weight: Number) -> Batch:
+    metered = random.log_uniform(0.1, 0.7) / light.mean((1, 2, 3), True).clamp(0.01)
+    lamp = (random.either(0.15, random.uniform(0, 0.9), 0) * random.rgb(0.4, -0.2, -1.3)).exp()
+    light = light * metered.clamp(max=6) ** random.uniform(0, 0.8) * lamp
+    develop = camera.tone_curve(random, random.chance(0.7))
+    batch = photographed(random, develop(light * passing), develop(light), weight=weight)
+    return batch._replace(weight=torch.maximum(batch.weight, batch.mask))
+
+
+def _trust(stage: Stage) -> Tensor:
+    """How far a real photo can be taken to hold no cast shadow: wholly, on its subject."""
+    return _UNSURE + (1 - _UNSURE) * stage.subject

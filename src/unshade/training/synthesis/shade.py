@@ -5,33 +5,36 @@ import math
 import torch
 from torch import Tensor
 
+from unshade.training.synthesis.batch_random import BatchRandom, Number
 from unshade.training.synthesis.camera import grey
-from unshade.training.synthesis.dice import Dice, Number, blur, look
+from unshade.training.synthesis.filters import blur, look
 
 
-def cast(dice: Dice, silhouettes: Tensor, bend: Tensor, scale: tuple[float, float]) -> Tensor:
+def cast(
+    random: BatchRandom, silhouettes: Tensor, bend: Tensor, scale: tuple[float, float]
+) -> Tensor:
     """The share of the sun that is hidden, 0..1. `bend` displaces it, as relief does."""
 
     def occluder() -> Tensor:
-        angle = dice.either(0.25, dice.normal(0.25), dice.uniform(0, 2 * math.pi))
-        stretch = dice.log_uniform(*scale) * dice.normal(0.17, 2).exp()
-        where = dice.place(stretch, angle, dice.normal(0.2, 2), origin=bend)
-        return look(dice.pick(silhouettes), where, "border")
+        angle = random.either(0.25, random.normal(0.25), random.uniform(0, 2 * math.pi))
+        stretch = random.log_uniform(*scale) * random.normal(0.17, 2).exp()
+        where = random.place(stretch, angle, random.normal(0.2, 2), origin=bend)
+        return look(random.pick(silhouettes), where, "border")
 
-    hidden = torch.maximum(occluder(), occluder() * dice.chance(0.27))
+    hidden = torch.maximum(occluder(), occluder() * random.chance(0.27))
     # The penumbra widens with the occluder's distance, which varies along it.
-    near = dice.either(0.8, dice.log_uniform(0.45, 3.5), dice.log_uniform(3, 9))
-    far = (near * dice.either(0.7, dice.uniform(1, 3), 1)).clamp(max=12)
-    profile = dice.either(0.3, 2, dice.uniform(1.7, 5))
-    distance = (1.5 * dice.field(3)).sigmoid()
-    return torch.lerp(blur(hidden, near, 24, profile), blur(hidden, far, 30, profile), distance)
+    near = random.either(0.8, random.log_uniform(0.45, 3.5), random.log_uniform(3, 9))
+    far = (near * random.either(0.7, random.uniform(1, 3), 1)).clamp(max=12)
+    profile = random.either(0.3, 2, random.uniform(1.7, 5))
+    distance = (1.5 * random.field(3)).sigmoid()
+    return torch.lerp(blur(hidden, near, 20, profile), blur(hidden, far, 26, profile), distance)
 
 
-def fill_light(dice: Dice, level: Tensor, tint: Number = 1) -> Tensor:
+def fill_light(random: BatchRandom, level: Tensor, tint: Number = 1) -> Tensor:
     """Light in shadow over light in the sun, per channel: `level` is its log, and sky is blue."""
-    sky = dice.either(0.75, dice.uniform(-0.15, 0.75), dice.normal(0.08))
-    colour = sky * (dice.rgb(0, 0, 1) - dice.uniform(0, 1) * dice.rgb(1, 0, 0))
-    colour = colour + dice.normal(dice.uniform(0.02, 0.1), 3)
+    sky = random.either(0.75, random.uniform(-0.15, 0.75), random.normal(0.08))
+    colour = sky * (random.rgb(0, 0, 1) - random.uniform(0, 1) * random.rgb(1, 0, 0))
+    colour = colour + random.normal(random.uniform(0.02, 0.1), 3)
     return (level + tint * colour * (-level / 1.2).clamp(max=1)).exp().clamp(max=0.9)
 
 

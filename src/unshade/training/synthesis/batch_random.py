@@ -1,9 +1,7 @@
 """Random numbers, fields and placements, one for each picture of a batch."""
 
-import collections
 import functools
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -14,7 +12,7 @@ Number = float | Tensor
 
 
 @dataclass(frozen=True)
-class Dice:
+class BatchRandom:
     """Numbers come as N x channels x 1 x 1, so that they broadcast over pictures."""
 
     count: int
@@ -64,6 +62,11 @@ class Dice:
         """Random members of a uint8 bank, as floats in 0..1."""
         return bank[self.indices(len(bank), weights)] / 255
 
+    def point(self, weights: Tensor) -> Tensor:
+        """A place in each picture, N x 2 x 1 x 1, in proportion to an N x 1 x H x W map."""
+        places = F.avg_pool2d(self.coordinates(), 4).flatten(2)[0].T
+        return places[draw(F.avg_pool2d(weights, 4).flatten(1) + 1e-9)][..., None, None]
+
     def indices(self, length: int, weights: Tensor | None = None) -> Tensor:
         if weights is None:
             return torch.randint(length, (self.count,), device=self.device)
@@ -73,34 +76,6 @@ class Dice:
 def draw(weights: Tensor) -> Tensor:
     """One index for each row, in proportion to its weight, without waiting for the device."""
     return (weights / torch.empty_like(weights).exponential_()).argmax(1)
-
-
-def balanced(names: Sequence[str]) -> Tensor:
-    """Weights under which a folder is drawn by the square root of its size."""
-    groups = [name.split("/")[1] for name in names]
-    sizes = collections.Counter(groups)
-    return torch.tensor([sizes[group] ** -0.5 for group in groups])
-
-
-def look(source: Tensor, where: Tensor, outside: str = "zeros", mode: str = "bilinear") -> Tensor:
-    return F.grid_sample(source, where.permute(0, 2, 3, 1), mode, outside, align_corners=False)
-
-
-def blur(x: Tensor, sigma: Number, radius: int, power: Number = 2.0) -> Tensor:
-    """A blur for each picture. A power above 2 flattens the kernel towards the sun's disc."""
-    count, channels, height, width = x.shape
-    taps = torch.arange(-radius, radius + 1, device=x.device).abs()
-    kernel = (-0.5 * (taps / sigma) ** power).exp()
-    kernel = (kernel / kernel.sum(-1, keepdim=True)).expand(count, channels, 1, -1)
-    kernel = kernel.reshape(count * channels, 1, 1, -1)
-    planes = F.pad(x, [radius] * 4, "replicate").flatten(0, 1)[None]
-    planes = F.conv2d(planes, kernel, groups=len(kernel))
-    planes = F.conv2d(planes, kernel.reshape(len(kernel), 1, -1, 1), groups=len(kernel))
-    return planes.reshape(count, channels, height, width)
-
-
-def mean_over(x: Tensor, weight: Tensor) -> Tensor:
-    return (x * weight).sum((2, 3), keepdim=True) / (weight.sum((2, 3), keepdim=True) + 1e-3)
 
 
 @functools.cache

@@ -11,9 +11,9 @@ def heading(angle: float | np.ndarray) -> np.ndarray:
     return np.stack([np.cos(angle), np.sin(angle)], -1)
 
 
-class Pen:
+class Canvas:
     def __init__(self, size: int, random: np.random.Generator) -> None:
-        self.canvas = np.zeros((size, size), np.uint8)
+        self.pixels = np.zeros((size, size), np.uint8)
         self.random = random
         self.uniform = random.uniform
 
@@ -27,12 +27,12 @@ class Pen:
         return self.uniform(0, 2 * np.pi)
 
     def fill(self, points: ArrayLike, value: int = 255) -> None:
-        cv2.fillPoly(self.canvas, [self._fixed(points)], value, cv2.LINE_AA, _SHIFT)
+        cv2.fillPoly(self.pixels, [self._fixed(points)], value, cv2.LINE_AA, _SHIFT)
 
     def line(self, points: ArrayLike, width: float, value: int = 255, closed: bool = False) -> None:
-        thickness = max(1, round(width * len(self.canvas) / 2))
+        thickness = max(1, round(width * len(self.pixels) / 2))
         cv2.polylines(
-            self.canvas, [self._fixed(points)], closed, value, thickness, cv2.LINE_AA, _SHIFT
+            self.pixels, [self._fixed(points)], closed, value, thickness, cv2.LINE_AA, _SHIFT
         )
 
     def oval(self, centre: ArrayLike, long: float, short: float, angle: float = 0) -> np.ndarray:
@@ -54,4 +54,4 @@ class Pen:
         return np.vstack([path + offset, (path - offset)[::-1]])
 
     def _fixed(self, points: ArrayLike) -> np.ndarray:
-        return ((np.asarray(points) + 1) * len(self.canvas) / 2 * 2**_SHIFT).astype(np.int32)
+        return ((np.asarray(points) + 1) * len(self.pixels) / 2 * 2**_SHIFT).astype(np.int32)

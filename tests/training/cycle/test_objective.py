@@ -16,34 +16,42 @@ from unshade.errors import ModelError, OptionError, OutputError
 from unshade.training import checkpoint
 from unshade.training.cycle.cast import Adder
 from unshade.training.cycle.layouts import Split
-from unshade.training.cycle.settings import Length
-from unshade.training.cycle.trainer import KIND, Run
+from unshade.training.cycle.objective import CycleObjective
+from unshade.training.length import Length
+from unshade.training.loop import Run
+from unshade.training.saved import SavedRun
+
+
+def open_run(folder, settings, split, accelerator):
+    saved = SavedRun(folder, CycleObjective.kind, CycleObjective.files, split.files())
+    return Run(saved, CycleObjective(settings, split, accelerator))
 
 
 def test_a_broken_run_resumes_to_the_same_weights(scenes, small, accelerator, tmp_path):
     def start(name):
-        return Run(tmp_path / name, small(paired=False), scenes, accelerator)
+        return open_run(tmp_path / name, small(paired=False), scenes, accelerator)
 
     whole = start("whole")
     list(whole.train(Length(steps=3)))
     next(start("broken").train(Length(steps=3, report_every=0)))
     resumed = start("broken")
     assert [progress.step for progress in resumed.train(Length(steps=3))] == [2, 3]
-    torch.testing.assert_close(resumed.scheme.state(), whole.scheme.state(), rtol=0, atol=0)
+    torch.testing.assert_close(resumed.objective.state(), whole.objective.state(), rtol=0, atol=0)
+    torch.testing.assert_close(resumed.averaged.state_dict(), whole.averaged.state_dict())
 
 
 def test_another_run_is_never_taken_over(scenes, small, accelerator, tmp_path):
     settings = small(paired=True)
     (tmp_path / "remover.onnx").touch()
     with pytest.raises(OutputError, match=r"remover\.onnx"):
-        Run(tmp_path, settings, scenes, accelerator)
+        open_run(tmp_path, settings, scenes, accelerator)
     (tmp_path / "remover.onnx").unlink()
-    steps = Run(tmp_path, settings, scenes, accelerator).train(Length(minutes=1e-6))
+    steps = open_run(tmp_path, settings, scenes, accelerator).train(Length(minutes=1e-6))
     assert len(list(islice(steps, 5))) == 1
     with pytest.raises(OptionError, match="differs in: seed"):
-        Run(tmp_path, replace(settings, seed=1), scenes, accelerator)
+        open_run(tmp_path, replace(settings, seed=1), scenes, accelerator)
     with pytest.raises(OptionError, match="differs in: pictures"):
-        Run(tmp_path, settings, Split(scenes.clean, scenes.shadowed), accelerator)
+        open_run(tmp_path, settings, Split(scenes.clean, scenes.shadowed), accelerator)
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +73,7 @@ def trained(scenes, tmp_path_factory):
 
 
 def test_two_processes_train_on_different_pictures_and_report(trained):
-    buffers = checkpoint.load(trained / "checkpoint.pt", KIND)["scheme"]["buffers"]
+    buffers = checkpoint.load(trained, CycleObjective.kind)["scheme"]["buffers"]
     first, second = buffers["clean"]
     assert not torch.equal(first, second)
     history = json.loads((trained / "history.json").read_text())
