@@ -20,11 +20,11 @@ from PIL import Image
 from synthetic import Spoiler
 
 import unshade
-from unshade.api import Method
+from unshade.api.estimating import Method
 from unshade.evaluation import metrics
 from unshade.faces import Face, find_faces
-from unshade.fast import FastMethod
 from unshade.inversion import InvertMethod, settings
+from unshade.tasks.fast import FastMethod
 from unshade.training.packing import is_held_out
 
 app = typer.Typer()

@@ -93,11 +93,12 @@ def network(photo: str, task: str, runs: int) -> None:
     """Print the working size and the seconds of each pass, on the input that a real call gives."""
     from unittest.mock import patch
 
-    from unshade import Options, api
+    from unshade import Options
+    from unshade.api import estimating
 
-    session = api.load(Options(task)).network.session
+    session = estimating.load(Options(task)).network.session
     with patch.object(session, "run", wraps=session.run) as spy:
-        api.estimate(photo, Options(task))
+        estimating.estimate(photo, Options(task))
     seconds = []
     for _ in range(runs):
         start = time.perf_counter()

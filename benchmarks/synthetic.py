@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from unshade.faces import Face, regions
 from unshade.photo import Photo
-from unshade.view import affine, view
+from unshade.render.view import affine, view
 
 WORDS = ["Forever", "Proof", "STUDIO 54", "Sample", "stock photo", "Liberty", "DRAFT", "Amor"]
 

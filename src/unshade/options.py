@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from unshade.errors import OptionError
-from unshade.files import as_path
+from unshade.storage.files import as_path
 
 Task = Literal["portrait", "tattoo", "watermark", "scene"]
 MethodName = Literal["fast", "invert"]

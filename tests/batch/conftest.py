@@ -8,7 +8,7 @@ import onnx
 import pytest
 from PIL import Image
 
-from unshade.network_file import KEY, Card
+from unshade.models.network_file import KEY, Card
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import pytest
 from unshade.batch import Settings
 from unshade.batch.cluster import _check, connect, joined
 from unshade.errors import MissingExtraError
-from unshade.network_file import shipped
+from unshade.models.network_file import shipped
 from unshade.options import Options
 
 

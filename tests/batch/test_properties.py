@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from unshade import api
+from unshade.api import estimating
 from unshade.batch.jobs import Job, Settings, correct
 from unshade.options import Options
 from unshade.photo import Photo, encode, read, write
@@ -88,7 +88,7 @@ def test_shipped_networks_change_only_what_their_mask_shows(samples, tmp_path, t
             height * 56 // 100 : height * 60 // 100, width * 38 // 100 : width * 44 // 100 : 3
         ] //= 4
     before = Photo.from_array(np.dstack([pixels, pixels[..., 0]]))
-    found = api.estimate(write(before, tmp_path / "in.tif").path, Options(task))
+    found = estimating.estimate(write(before, tmp_path / "in.tif").path, Options(task))
     after = read(write(found.apply(), tmp_path / "out.tif").path)
     changed = (after.pixels != before.pixels).any(axis=2)
     assert changed.any()

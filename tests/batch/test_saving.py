@@ -11,11 +11,11 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import unshade
-from unshade import record
 from unshade.cli.commands import app
-from unshade.correction import Correction
 from unshade.errors import OptionError
-from unshade.network_file import shipped
+from unshade.models.network_file import shipped
+from unshade.render.correction import Correction
+from unshade.storage import record
 
 LOAD = unshade.load
 
@@ -39,7 +39,9 @@ def scene(model, photos):
 @pytest.fixture
 def no_work(monkeypatch):
     """After a call, loading a model fails the test."""
-    return lambda: monkeypatch.setattr("unshade.api.load", lambda _: pytest.fail("work began"))
+    return lambda: monkeypatch.setattr(
+        "unshade.api.estimating.load", lambda _: pytest.fail("work began")
+    )
 
 
 def files():
@@ -61,7 +63,7 @@ def test_an_unchanged_rerun_reads_no_photo_and_writes_nothing(scene, no_work, mo
     scene("in -o out --layers layers --mask mask.bmp")
     before = files()
     no_work()
-    monkeypatch.setattr("unshade.outputs.digest", lambda path: pytest.fail(f"read {path}"))
+    monkeypatch.setattr("unshade.storage.outputs.digest", lambda path: pytest.fail(f"read {path}"))
     again = scene("in -o out --layers layers --mask mask.bmp")
     assert (again.exit_code, "2 kept" in again.stdout) == (0, True)
     assert files() == before
@@ -74,7 +76,9 @@ def test_results_are_kept_in_a_copy_of_the_folders(scene, no_work, monkeypatch):
     Path("model.onnx").touch()
     no_work()
     assert "2 kept" in scene("copy/in -o copy/out").stdout
-    monkeypatch.setattr("unshade.outputs.digest", lambda path: pytest.fail(f"read {path} again"))
+    monkeypatch.setattr(
+        "unshade.storage.outputs.digest", lambda path: pytest.fail(f"read {path} again")
+    )
     assert "2 kept" in scene("copy/in -o copy/out").stdout
 
 
@@ -102,7 +106,7 @@ def test_after_any_change_the_result_is_a_named_failure(scene, no_work, monkeypa
     assert "out/a.bmp" in refused.stderr and "--overwrite" in refused.stderr
     assert Path("out/a.bmp").read_bytes() == before
     assert json.loads(Path("r.json").read_text())["photos"][0]["status"] == "failed"
-    monkeypatch.setattr("unshade.api.load", LOAD)
+    monkeypatch.setattr("unshade.api.estimating.load", LOAD)
     assert scene(f"{command} --overwrite").exit_code == 0
     assert "is kept" in scene(command).stdout
 
@@ -112,7 +116,7 @@ def test_new_shipped_weights_end_the_proof(scene, monkeypatch):
         return CliRunner().invoke(app, ["scene", "in/a.bmp"]).exit_code
 
     assert (run(), run()) == (0, 0)
-    monkeypatch.setattr("unshade.provenance.shipped", lambda task: Path("model.onnx"))
+    monkeypatch.setattr("unshade.api.provenance.shipped", lambda task: Path("model.onnx"))
     assert run() == 1
 
 
@@ -146,7 +150,7 @@ def test_a_file_that_appears_during_the_work_stays(scene, monkeypatch):
         Path("in/a-unshaded.bmp").write_bytes(b"mine")
         return LOAD(options)
 
-    monkeypatch.setattr("unshade.api.load", intrude)
+    monkeypatch.setattr("unshade.api.estimating.load", intrude)
     assert scene("in/a.bmp").exit_code == 1
     assert Path("in/a-unshaded.bmp").read_bytes() == b"mine"
 

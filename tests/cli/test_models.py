@@ -3,8 +3,8 @@ import hashlib
 import pytest
 from typer.testing import CliRunner
 
-from unshade import models
 from unshade.cli.commands import app
+from unshade.models import downloads
 
 
 class Local:
@@ -14,10 +14,10 @@ class Local:
 
 @pytest.fixture(autouse=True)
 def one_model(monkeypatch, tmp_path):
-    model = models.Model(
+    model = downloads.Model(
         "Testing", 7, "MIT", Local(), {"weights": hashlib.sha256(b"1").hexdigest()}
     )
-    monkeypatch.setattr(models, "MODELS", {"tiny": model})
+    monkeypatch.setattr(downloads, "MODELS", {"tiny": model})
     monkeypatch.setenv("UNSHADE_MODELS", str(tmp_path / "usual"))
 
 

@@ -6,7 +6,7 @@ from unshade.errors import NoFaceError
 from unshade.faces import face_in_box, find_faces, regions
 from unshade.faces.face import LEFT_EYE, RIGHT_EYE
 from unshade.photo import Photo, read
-from unshade.view import view
+from unshade.render.view import view
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import torch
 from torch.nn import functional as F
 
 from unshade.inversion import losses
-from unshade.perceptual import Lpips
+from unshade.models.perceptual import Lpips
 
 
 def test_noise_regulariser_is_equation_6_at_every_scale():

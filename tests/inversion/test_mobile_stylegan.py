@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from unshade import models
 from unshade.inversion.mobile_stylegan import MobileStyleGan
+from unshade.models import downloads
 
 
 @pytest.fixture(scope="module")
@@ -14,7 +14,7 @@ def test_matches_openvino(prior):
     openvino = pytest.importorskip("openvino")
 
     def oracle(name, x):
-        path = models.fetch("prior") / f"{name}Network.xml"
+        path = downloads.fetch("prior") / f"{name}Network.xml"
         network = openvino.Core().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
         return torch.from_numpy(network(x.numpy())[0])
 

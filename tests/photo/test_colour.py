@@ -7,12 +7,12 @@ import pytest
 import tifffile
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
-from unshade.correction import relight, replace
+from unshade.api.result import Estimate
 from unshade.photo import Photo, encode, read
 from unshade.photo.metadata import Metadata
 from unshade.photo.pixels import quantise, unit
-from unshade.result import Estimate
-from unshade.view import affine, view
+from unshade.render.correction import relight, replace
+from unshade.render.view import affine, view
 
 D65 = (0.3127, 0.3290)
 ADOBE_XY = (0.64, 0.33, 0.21, 0.71, 0.15, 0.06)

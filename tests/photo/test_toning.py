@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from unshade.correction import relight, replace
+from unshade.api.result import Estimate
 from unshade.photo import Photo, read
-from unshade.result import Estimate
-from unshade.view import affine, view
+from unshade.render.correction import relight, replace
+from unshade.render.view import affine, view
 
 TONES = {
     "grey": ("black", "white", None),

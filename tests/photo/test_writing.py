@@ -102,7 +102,7 @@ def test_a_full_disk_leaves_nothing(picture, tmp_path, monkeypatch):
     def fill(access, partial):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("unshade.files.Access.restrict", fill)
+    monkeypatch.setattr("unshade.storage.files.Access.restrict", fill)
     with pytest.raises(OutputError, match=r"a\.png: No space"):
         write(Photo.from_array(picture), tmp_path / "a.png")
     assert not list(tmp_path.iterdir())

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import unshade
 from unshade.cli.commands import app
 from unshade.errors import ModelError, OptionError, UnshadeError
-from unshade.network_file import shipped
+from unshade.models.network_file import shipped
 from unshade.training import checkpoint, supervised
 from unshade.training.export import load_corrector
 from unshade.training.length import Length

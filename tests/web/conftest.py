@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from unshade import api
-from unshade.correction import relight
-from unshade.view import affine, view
+from unshade.api import estimating
+from unshade.render.correction import relight
+from unshade.render.view import affine, view
 from unshade.web.app import create_app
 from unshade.web.limits import Limits
 from unshade.web.server import Server, address, listen
@@ -51,7 +51,7 @@ class Brighten:
 @pytest.fixture
 def method(monkeypatch):
     stand_in = Brighten()
-    monkeypatch.setattr(api, "load", stand_in.load)
+    monkeypatch.setattr(estimating, "load", stand_in.load)
     yield stand_in
     stand_in.release.set()
 

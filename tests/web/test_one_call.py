@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from unshade import api
+from unshade.api import estimating
 from unshade.errors import MissingExtraError
 from unshade.options import Options
 from unshade.photo import encode, read
@@ -20,7 +20,7 @@ def test_a_photo_as_the_body_gives_what_the_library_gives(serve, samples, task):
     as_curl_sends = {"Content-Type": "application/x-www-form-urlencoded"}
     response = serve().post(f"/api/{task}", content=photo, headers=as_curl_sends)
     assert response.headers["content-type"] == "image/jpeg"
-    assert response.content == encode(api.estimate(read(photo), Options(task)).apply()).data
+    assert response.content == encode(estimating.estimate(read(photo), Options(task)).apply()).data
 
 
 def test_metadata_comes_back(client, pair, stored, decoded):
@@ -130,7 +130,7 @@ def test_a_fault_of_the_server_is_json_too(client, pair, stored, monkeypatch, er
     def fail(options):
         raise error
 
-    monkeypatch.setattr(api, "load", fail)
+    monkeypatch.setattr(estimating, "load", fail)
     response = client.post("/api/scene", content=stored(pair))
     assert response.status_code == status and words in response.json()["detail"]
     assert "private" not in response.text

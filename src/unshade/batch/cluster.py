@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from urllib.parse import urlsplit
 
-from unshade import api, models
+from unshade.api import estimating
 from unshade.batch.jobs import (
     Corrected,
     Job,
@@ -24,7 +24,8 @@ from unshade.batch.jobs import (
     describe,
 )
 from unshade.errors import UnshadeError, needs_extra
-from unshade.files import real
+from unshade.models import downloads
+from unshade.storage.files import real
 
 _RETRIES = 3  # after a worker or its machine dies
 _MOST_IN_FLIGHT = 256
@@ -35,7 +36,7 @@ def connect(address: str, settings: Settings) -> Iterator[tuple[Worker, int]]:
     """A worker that sends its job to the cluster, and how many jobs to have there at once."""
     options = settings.options
     if address == "local":
-        api.load(options)  # fetches models while pip can still find the user's settings
+        estimating.load(options)  # fetches models while pip can still find the user's settings
     with joined(address) as ray:
         resource = "GPU" if options.device.startswith("cuda") else "CPU"
         if not (slots := int(ray.cluster_resources().get(resource, 0))):
@@ -46,7 +47,7 @@ def connect(address: str, settings: Settings) -> Iterator[tuple[Worker, int]]:
             raise UnshadeError(f"on the Ray cluster: {problem}")
         task = remote(_correct)
 
-        def worker(job: Job, settings: Settings, progress: api.Progress) -> Corrected:
+        def worker(job: Job, settings: Settings, progress: estimating.Progress) -> Corrected:
             pending = task.remote(job, job.source.read_bytes(), settings)
             while not ray.wait([pending], timeout=0.2)[0]:
                 progress("on the cluster", 0)  # raises when the batch is stopped
@@ -89,7 +90,7 @@ def _private_environment() -> Iterator[None]:
         # where it is running, even with usage reports off.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
         os.environ.update(
-            UNSHADE_MODELS=str(real(models.folder())),
+            UNSHADE_MODELS=str(real(downloads.folder())),
             PYTHONUSERBASE=site.getuserbase(),
             HOME=home,
             USERPROFILE=home,
@@ -105,7 +106,7 @@ def _private_environment() -> Iterator[None]:
 
 def _check(settings: Settings) -> str | None:
     try:
-        api.load(settings.options)
+        estimating.load(settings.options)
         check_networks(settings)
     except UnshadeError as error:
         return str(error)

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from unshade import api, provenance
+from unshade.api import estimating, provenance
 from unshade.errors import ModelError, UnshadeError
 from unshade.options import Options
 from unshade.photo import read
@@ -66,17 +66,20 @@ class Corrected:
     layers: dict[str, bytes] = field(default_factory=dict)  # by the end of each one's name
 
 
-Worker = Callable[[Job, Settings, api.Progress], Corrected]
+Worker = Callable[[Job, Settings, estimating.Progress], Corrected]
 
 
 def correct(
-    job: Job, settings: Settings, progress: api.Progress | None = None, data: bytes | None = None
+    job: Job,
+    settings: Settings,
+    progress: estimating.Progress | None = None,
+    data: bytes | None = None,
 ) -> Corrected:
     """Do the job without writing. `data` stands in for its file, on a machine that lacks it."""
     photo = read(job.source) if data is None else read(data, name=job.source.name)
     height, width = photo.pixels.shape[:2]
     with _large_turn if height * width > _LARGE else nullcontext():
-        found = api.estimate(photo, settings.options, mask=settings.mask, progress=progress)
+        found = estimating.estimate(photo, settings.options, mask=settings.mask, progress=progress)
         check_networks(settings)
         result = found.apply()
         layers = found.layer_files(result) if job.layers else {}

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from unshade.batch.jobs import Job
 from unshade.errors import OptionError
-from unshade.files import as_path, place, real
-from unshade.layers import layer_path, prefixes_of
-from unshade.outputs import check_apart, check_not_inputs, proofs
 from unshade.photo import find_photos, is_result, result_path, result_suffix
 from unshade.photo.formats import by_suffix
 from unshade.photo.naming import check_format
+from unshade.render.layers import layer_path, prefixes_of
+from unshade.storage.files import as_path, place, real
+from unshade.storage.outputs import check_apart, check_not_inputs, proofs
 
 
 def plan(

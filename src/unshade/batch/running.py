@@ -10,13 +10,13 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from unshade import api
+from unshade.api import estimating
 from unshade.batch.jobs import Job, Outcome, Settings, Worker, correct, describe
 from unshade.batch.saving import do_and_save, is_kept
 from unshade.errors import UnshadeError
-from unshade.files import sweep
-from unshade.layers import existing_layers
 from unshade.options import Options
+from unshade.render.layers import existing_layers
+from unshade.storage.files import sweep
 
 _MOST_THREADS = 8  # each holds one photo
 
@@ -65,7 +65,7 @@ def run(
 
             worker, threads = stack.enter_context(connect(ray, settings))
         else:
-            api.load(settings.options)
+            estimating.load(settings.options)
             threads = _threads(settings.options)
         pool = stack.enter_context(ThreadPoolExecutor(threads))
         stack.callback(stopping.set)

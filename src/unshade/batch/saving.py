@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from unshade import api
+from unshade.api import estimating
 from unshade.batch.jobs import Job, Outcome, Settings, Worker
-from unshade.files import fingerprint
-from unshade.layers import layer_outputs, layer_path
-from unshade.outputs import Origin, Output
+from unshade.render.layers import layer_outputs, layer_path
+from unshade.storage.files import fingerprint
+from unshade.storage.outputs import Origin, Output
 
 
 def is_kept(job: Job, settings: Settings, layers: Sequence[Path]) -> bool:
@@ -34,7 +34,9 @@ def is_kept(job: Job, settings: Settings, layers: Sequence[Path]) -> bool:
     return False
 
 
-def do_and_save(job: Job, settings: Settings, worker: Worker, progress: api.Progress) -> Outcome:
+def do_and_save(
+    job: Job, settings: Settings, worker: Worker, progress: estimating.Progress
+) -> Outcome:
     result = _result(job, settings, _origin(job, settings))
     corrected = worker(job, settings, progress)
     if corrected.outcome.status != "failed":

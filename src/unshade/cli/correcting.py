@@ -15,10 +15,10 @@ from unshade.batch.report import KEYS
 from unshade.cli.reports import report_output
 from unshade.cli.terminal import bars, say
 from unshade.errors import OptionError
-from unshade.layers import layer_path
 from unshade.options import Box, Options, Task
-from unshade.outputs import check_not_inputs
 from unshade.photo import read_mask
+from unshade.render.layers import layer_path
+from unshade.storage.outputs import check_not_inputs
 
 
 def correct(

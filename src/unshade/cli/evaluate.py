@@ -39,9 +39,9 @@ def evaluate(
     from unshade.cli.reports import check_option, report_output
     from unshade.evaluation.pairing import pictures
     from unshade.evaluation.report import KEYS
-    from unshade.outputs import Output
     from unshade.photo import SUFFIXES, Photo, encode
     from unshade.photo.naming import check_format
+    from unshade.storage.outputs import Output
 
     places = filter(None, (results, truth, inputs, masks))
     read = [path for place in places for path in pictures(place).values()]

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from unshade.cli.terminal import say
 from unshade.errors import ModelError, OptionError, UnshadeError
-from unshade.files import as_path
+from unshade.storage.files import as_path
 
 
 def models(
@@ -29,7 +29,7 @@ def models(
     from rich.console import Console
     from rich.table import Column, Table
 
-    from unshade import models as store
+    from unshade.models import downloads as store
 
     names = names or list(store.MODELS)
     for name in names:

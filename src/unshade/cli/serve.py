@@ -21,14 +21,14 @@ def serve(
     device: Annotated[str, typer.Option(help="cpu, cuda or cuda:N.")] = "cpu",
 ) -> None:
     """Serve the web page and the HTTP API, to this computer only."""
-    from unshade import api
+    from unshade.api import estimating
     from unshade.web.app import create_app
     from unshade.web.server import Server, address, listen
 
     app = create_app(Limits(upload=max_upload, queue=queue), device=device)
     with listen(port) as listener:
         try:
-            api.load(Options("portrait", device=device))
+            estimating.load(Options("portrait", device=device))
         except ModelError as error:  # scenes work without the download, and a request tries again
             typer.echo(f"Faces cannot be found yet: {error}", err=True)
         typer.echo(f"unshade is at {address(listener)}  (Ctrl-C stops it)")

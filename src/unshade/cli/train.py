@@ -10,7 +10,7 @@ from unshade.cli import train_scene
 from unshade.cli.terminal import bars, say
 from unshade.cli.train_shared import show_run, with_given
 from unshade.errors import needs_extra
-from unshade.outputs import Output, Replaces
+from unshade.storage.outputs import Output, Replaces
 from unshade.training.length import Length
 
 app = typer.Typer(no_args_is_help=True, help="Train a network of your own.")

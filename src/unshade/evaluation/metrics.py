@@ -61,7 +61,7 @@ def load_lpips() -> Callable[[np.ndarray, np.ndarray], float]:
     with needs_extra("torch", "LPIPS"):
         import torch
 
-        from unshade.perceptual import Lpips
+        from unshade.models.perceptual import Lpips
     network = Lpips()
 
     @torch.inference_mode()

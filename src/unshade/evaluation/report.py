@@ -11,7 +11,7 @@ from PIL import Image
 from unshade.evaluation import metrics
 from unshade.photo import PhotoError, read
 from unshade.photo.pixels import unit
-from unshade.sheets import sheet
+from unshade.render.sheets import sheet
 
 FORMAT = 1
 KEYS = (

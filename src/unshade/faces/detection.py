@@ -12,7 +12,7 @@ from unshade.errors import NoFaceError
 from unshade.faces import networks
 from unshade.faces.face import Face
 from unshade.options import Box
-from unshade.view import affine, chain, cut, move, square, warp
+from unshade.render.view import affine, chain, cut, move, square, warp
 
 if TYPE_CHECKING:
     from unshade.photo import Photo

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unshade.view import square
+from unshade.render.view import square
 
 # Outlines in MediaPipe's 468-point mesh; left and right are the viewer's.
 OVAL = [10, 338, 297, 332, 284, 251, 389, 356, 454, 323, 361, 288, 397, 365, 379, 378, 400, 377]

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from unshade import models
+from unshade.models import downloads
 
 Network = Literal[
     "face_detection_full_range_sparse",
@@ -40,7 +40,7 @@ def run(name: Network, picture: np.ndarray) -> list[np.ndarray]:
 def _interpreter(name: Network) -> Any:
     from ai_edge_litert.interpreter import Interpreter
 
-    content = (models.fetch("faces") / f"{name}.tflite").read_bytes()
+    content = (downloads.fetch("faces") / f"{name}.tflite").read_bytes()
     interpreter = Interpreter(model_content=content, num_threads=1)
     with _hushed(not _interpreter.cache_info().currsize):
         interpreter.allocate_tensors()

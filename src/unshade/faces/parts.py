@@ -8,7 +8,7 @@ import numpy as np
 from unshade.faces import face as mesh
 from unshade.faces import networks
 from unshade.faces.face import Face
-from unshade.view import View, grid
+from unshade.render.view import View, grid
 
 
 def regions(face: Face, view: View) -> dict[str, np.ndarray]:

@@ -5,12 +5,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from unshade.correction import Correction, log_gain
 from unshade.faces import Face, regions
 from unshade.inversion.decomposition import Layers, Problem
 from unshade.inversion.settings import Settings
 from unshade.photo import Photo
-from unshade.view import chain, cut, grid, view, warp
+from unshade.render.correction import Correction, log_gain
+from unshade.render.view import chain, cut, grid, view, warp
 
 FEATURES = ("nose", "brows", "eyes", "mouth", "glasses")
 _SURE = 0.01  # how near to 0 or 1 a first mask may be; any nearer and it could not move

@@ -6,9 +6,9 @@ The generator's face is only like the person's, so it supplies light and colour,
 import cv2
 import numpy as np
 
-from unshade.correction import Correction, gained, log_gain, relight, replace
 from unshade.inversion.crop import Crop, is_solid, picture
 from unshade.inversion.decomposition import Layers
+from unshade.render.correction import Correction, gained, log_gain, relight, replace
 
 _LIT_SHARE = 25  # per cent of a head that is taken to be out of the shadow
 _SHADOW = 0.25  # the log gain from which a pixel is wholly in the start's shadow

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from unshade.perceptual import Lpips
+from unshade.models.perceptual import Lpips
 
 FLOOR = 0.12  # added before a logarithm, so that noise in the blacks counts for little
 SMALLEST = 32  # pixels; VGG halves a crop four times

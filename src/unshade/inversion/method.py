@@ -6,11 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from unshade.correction import Correction, gained, log_gain, relight
-from unshade.devices import torch_device
 from unshade.errors import NoFaceError
 from unshade.faces import Face
-from unshade.fast import FastMethod
 from unshade.inversion.crop import Crop
 from unshade.inversion.finish import unmark, unshadow
 from unshade.inversion.mobile_stylegan import MobileStyleGan
@@ -19,9 +16,12 @@ from unshade.inversion.prior import Prior
 from unshade.inversion.settings import Settings, preset_settings
 from unshade.inversion.sketch import Sketch
 from unshade.inversion.stylegan2 import StyleGan2
+from unshade.models.devices import torch_device
+from unshade.models.perceptual import Lpips
 from unshade.options import Preset, Task
-from unshade.perceptual import Lpips
 from unshade.photo import Photo
+from unshade.render.correction import Correction, gained, log_gain, relight
+from unshade.tasks.fast import FastMethod
 
 
 class InvertMethod:

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from unshade import models
 from unshade.inversion.prior import SLOPE, Mapping, Prior, frozen
+from unshade.models import downloads
 
 BLOCKS = 7  # each doubles the size, from 4 to 512; the last wavelet step gives 1024
 
@@ -133,7 +133,7 @@ class MobileStyleGan(Prior):
     @classmethod
     def load(cls) -> Self:
         """The pretrained generator, from the model store."""
-        return cls(read_weights(models.fetch("prior")))
+        return cls(read_weights(downloads.fetch("prior")))
 
     def noise(self) -> list[Tensor]:
         return [layer.noise for layer in self.modules() if isinstance(layer, _Layer)]

@@ -12,7 +12,7 @@ from unshade.inversion.latent import FreeLatent, HeldLatent
 from unshade.inversion.masknet import MaskNet
 from unshade.inversion.prior import LATENT, Prior, resize
 from unshade.inversion.settings import Settings, Stage, Unknown
-from unshade.perceptual import Lpips
+from unshade.models.perceptual import Lpips
 
 Progress = Callable[[str, float], None]
 

@@ -12,9 +12,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from unshade.files import atomic
 from unshade.inversion.mobile_stylegan import MobileStyleGan, inverse_haar
 from unshade.inversion.prior import LATENT, SLOPE, Prior
+from unshade.storage.files import atomic
 
 WEIGHTS = Path(__file__).with_name("sketch.safetensors")
 SIZE = 128

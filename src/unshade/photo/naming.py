@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from unshade.errors import OptionError
-from unshade.files import real
 from unshade.photo.formats import RAW_SUFFIXES, SUFFIXES, PhotoError, by_name, by_suffix
+from unshade.storage.files import real
 
 _MARK = "-unshaded"
 # Where Synology, QNAP, Windows and macOS keep thumbnails, deleted files and snapshots.

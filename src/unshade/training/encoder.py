@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from unshade import models
+from unshade.models import downloads
 
 # For each stage, each block's expanded channels, output channels, kernel, stride and squeeze.
 _STAGES = (
@@ -89,7 +89,7 @@ class Encoder(nn.Module):
             blocks = (_Inverted(*each, activation) for each in zip(sources, stage, strict=True))
             self.blocks.append(nn.Sequential(*blocks))
         if pretrained:
-            weights = load_file(models.fetch("encoder") / "model.safetensors")
+            weights = load_file(downloads.fetch("encoder") / "model.safetensors")
             self.load_state_dict({key: weights[key] for key in self.state_dict()})
 
     def freeze_filters(self) -> None:

@@ -17,7 +17,7 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from unshade.errors import ModelError
-from unshade.network_file import KEY, Card
+from unshade.models.network_file import KEY, Card
 from unshade.options import Task
 from unshade.training.network import Corrector, Shape
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from unshade.relighting import PEDESTAL
+from unshade.render.relighting import PEDESTAL
 from unshade.training.encoder import CHANNELS, Encoder
 
 

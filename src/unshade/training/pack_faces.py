@@ -11,9 +11,9 @@ from unshade.faces import Face, find_faces, regions, share
 from unshade.faces.face import MOUTH
 from unshade.inversion.mobile_stylegan import MobileStyleGan
 from unshade.photo import Photo
-from unshade.sheets import to_image
+from unshade.render.sheets import to_image
+from unshade.render.view import View, view
 from unshade.training.pack import MAPS, MARGIN, Entry, webp
-from unshade.view import View, view
 
 _LARGEST = 608  # pixels: the marks network's scale
 _MAP = 160

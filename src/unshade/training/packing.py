@@ -10,16 +10,16 @@ import numpy as np
 import safetensors.torch
 from PIL import Image
 
-from unshade.correction import gained, log_gain
 from unshade.errors import UnshadeError
 from unshade.faces import find_faces, person_matte
 from unshade.photo import Photo, read
-from unshade.sheets import to_image
+from unshade.render.correction import gained, log_gain
+from unshade.render.sheets import to_image
+from unshade.render.view import View, affine, view
 from unshade.training.encoder import Encoder
 from unshade.training.outlines import Outlines
 from unshade.training.pack import ENCODER, Entry, webp
 from unshade.training.pack_faces import face_entries, prior_faces
-from unshade.view import View, affine, view
 
 _SCENE = 384  # pixels along a scene's shorter side
 LeftOut = Callable[[Path, str], None]  # told of each picture that is not packed, and why

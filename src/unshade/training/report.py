@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from unshade.sheets import sheet
+from unshade.render.sheets import sheet
 
 CURVES = ("history.json", "curves.png")
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from unshade.errors import OptionError
-from unshade.files import digest
-from unshade.network_file import shipped
+from unshade.models.network_file import shipped
 from unshade.options import Task
-from unshade.run_folder import RunFolder
+from unshade.storage.files import digest
+from unshade.storage.run_folder import RunFolder
 from unshade.training import checkpoint
 from unshade.training.export import load_corrector
 from unshade.training.length import Length, check_unchanged

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from unshade.devices import fast_precision, torch_device
 from unshade.errors import OptionError
+from unshade.models.devices import fast_precision, torch_device
 from unshade.training import report
 from unshade.training.calibration import calibrate
 from unshade.training.export import export

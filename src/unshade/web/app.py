@@ -12,10 +12,10 @@ from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
-from unshade import api
+from unshade.api import estimating
+from unshade.api.result import Estimate
 from unshade.options import Task
 from unshade.photo import FORMATS, Photo, read, read_mask
-from unshade.result import Estimate
 from unshade.web import failures, queries
 from unshade.web.desk import Desk, OpenPhoto, PhotoStatus
 from unshade.web.downloads import download, plain_name
@@ -98,11 +98,11 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
             opened = desk.get(id)
             photo = opened.photo
 
-            def work(progress: api.Progress) -> Estimate:
+            def work(progress: estimating.Progress) -> Estimate:
                 where: bytes | np.ndarray | None = mask
                 if mask and query.stretch:
                     where = cv2.resize(read_mask(mask), photo.pixels.shape[1::-1])
-                return api.estimate(photo, options, mask=where, progress=progress)
+                return estimating.estimate(photo, options, mask=where, progress=progress)
 
             if opened.job:
                 opened.job.cancel()
@@ -165,7 +165,7 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
             name = plain_name(query.name or upload.name)
             photo = read(upload.photo, name=name)
             progress = lane.stop_if_cancelled
-            estimate = api.estimate(photo, options, mask=upload.mask, progress=progress)
+            estimate = estimating.estimate(photo, options, mask=upload.mask, progress=progress)
             return download(estimate.apply(), name, query.format)
 
         with lane.place():

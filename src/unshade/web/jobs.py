@@ -10,9 +10,9 @@ import anyio
 import numpy as np
 from pydantic import BaseModel, Field
 
+from unshade.api.result import Estimate
 from unshade.options import Box
 from unshade.photo import Photo
-from unshade.result import Estimate
 from unshade.web.failures import Failure, Refusal, describe
 from unshade.web.lanes import Lane
 

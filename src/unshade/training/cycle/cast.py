@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from unshade.correction import gained, log_gain
 from unshade.errors import ModelError
-from unshade.fast import Network
+from unshade.models.network import Network
 from unshade.options import Task
 from unshade.photo import Photo, read_mask
 from unshade.photo.reading import MaskSource, as_photo
-from unshade.view import affine, view
+from unshade.render.correction import gained, log_gain
+from unshade.render.view import affine, view
 
 ADDER = cast(Task, "casting shadows")  # on its card, so that no remover's task accepts the file
 

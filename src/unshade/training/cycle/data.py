@@ -13,9 +13,9 @@ from torch.nn import functional as F
 
 from unshade.errors import UnshadeError
 from unshade.photo import read, read_mask
+from unshade.render.view import affine, view
 from unshade.training.cycle.layouts import DataError, Split, pairs, pictures
 from unshade.training.cycle.settings import CycleSettings
-from unshade.view import affine, view
 
 _Read = TypeVar("_Read")
 

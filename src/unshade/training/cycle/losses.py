@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from unshade.perceptual import Vgg
+from unshade.models.perceptual import Vgg
 from unshade.training.cycle.cycle import Cycle, handing_over
 from unshade.training.cycle.data import Batch
 from unshade.training.cycle.masks import soft_mask

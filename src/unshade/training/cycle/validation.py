@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from unshade.evaluation import metrics
-from unshade.perceptual import Lpips
+from unshade.models.perceptual import Lpips
 from unshade.training.cycle.cycle import Cycle, remove
 from unshade.training.cycle.data import Batch, load
 from unshade.training.cycle.layouts import Split, pairs

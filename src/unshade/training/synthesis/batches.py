@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import torch
 from torch import Tensor
 
-from unshade.scores import plainness
+from unshade.render.scores import plainness
 from unshade.training.synthesis import camera
 from unshade.training.synthesis.batch_random import BatchRandom, Number
 from unshade.training.synthesis.filters import grow

@@ -1,0 +1,1 @@
+"""The library: the public calls, and `Estimate`. The command and the page use them too."""

@@ -1,0 +1,116 @@
+"""What a method found in one photo, to be applied at any strength without running it again."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from unshade.errors import NoFaceError
+from unshade.faces import Face
+from unshade.options import check_strength, check_type, face_numbers
+from unshade.photo import Photo
+from unshade.photo.pixels import bands, brightest
+from unshade.render.correction import Correction
+from unshade.render.layers import encode_layers, layer_outputs, layer_path
+from unshade.render.relighting import PEDESTAL
+from unshade.storage.files import as_path
+from unshade.storage.outputs import Origin
+
+
+@dataclass(frozen=True)
+class Estimate:
+    photo: Photo
+    faces: Sequence[Face]  # all that were found, left to right
+    corrections: Sequence[Correction]
+    numbers: Sequence[int]  # for each correction, its face from 1, or 0 if it has none
+    strength: float = 1.0
+    within: np.ndarray | None = None  # the user's mask: H x W uint8
+    mask_file: Path | None = None  # that it was read from, which no layer may replace
+
+    @property
+    def score(self) -> float:
+        """How much the photo needs correcting, from 0 to 1: its highest correction's score."""
+        return max((correction.score for correction in self.corrections), default=0.0)
+
+    def apply(self, strength: float | None = None) -> Photo:
+        """The corrected photo at full size; the same object if no pixel changes."""
+        strength = check_strength(self.strength if strength is None else strength)
+        corrections = [correction for correction in self.corrections if not correction.is_empty]
+        if not strength or not corrections:
+            return self.photo
+        pixels = self.photo.pixels.copy()
+        for correction in corrections:
+            correction.apply(self.photo, pixels, strength)
+        if self.within is not None:
+            _confine(pixels, self.photo.pixels, self.within)
+        return self.photo.with_pixels(pixels)
+
+    def mask(self) -> np.ndarray:
+        """H x W uint8: 0 exactly where no pixel changes, and 255 from a change of one half."""
+        return self._change(self.apply(self.strength or 1))
+
+    def _change(self, result: Photo) -> np.ndarray:
+        before, after = self.photo.pixels, result.pixels
+        pedestal = PEDESTAL * np.iinfo(before.dtype).max
+        mask = np.empty(before.shape[:2], np.uint8)
+        for rows in bands(before):
+            change = brightest(cv2.absdiff(before[rows], after[rows]).reshape(before[rows].shape))
+            mask[rows] = np.ceil(
+                change / (brightest(before[rows]) + np.float32(pedestal)) * 510
+            ).clip(0, 255)
+        return mask
+
+    def only(self, faces: Iterable[int]) -> "Estimate":
+        """The same estimate for these faces alone, counted from 1."""
+        chosen = {0, *check_numbers(faces, len(self.faces))}
+        kept = [index for index, number in enumerate(self.numbers) if number in chosen]
+        return dataclasses.replace(
+            self,
+            corrections=[self.corrections[index] for index in kept],
+            numbers=[self.numbers[index] for index in kept],
+        )
+
+    def layer_files(self, result: Photo) -> dict[str, bytes]:
+        """The layers as PNG, by the end of each one's name. `result` is what `apply()` gave."""
+        parts = list(zip(self.numbers, self.corrections, strict=True))
+        return encode_layers(self._change(result) if self.strength else self.mask(), parts)
+
+    def save_layers(self, folder: Path | str, stem: str, *, overwrite: bool = False) -> list[Path]:
+        """Write the full-size mask, and each correction's layers with a side-by-side sheet.
+
+        They replace the layers that this method wrote for the same photo, and with `overwrite`
+        any of unshade's layers, but no other file.
+        """
+        prefix = as_path(folder, "the folder") / as_path(str(stem), "the stem")
+        check_type("overwrite", overwrite, bool)
+        encoded = self.layer_files(self.apply())
+        files = {layer_path(prefix, end): data for end, data in encoded.items()}
+        origin = Origin.of(self.photo.path, "layers")
+        inputs = [path for path in (self.photo.path, self.mask_file) if path]
+        outputs = layer_outputs(files, origin, inputs, overwrite, "overwrite=True")
+        for output in outputs:
+            output.check()
+        for output in outputs:
+            output.write(files[output.path])
+        return list(files)
+
+
+def check_numbers(numbers: Iterable[int], found: int) -> list[int]:
+    numbers = list(face_numbers(numbers))
+    for number in numbers:
+        if not 1 <= number <= found:
+            raise NoFaceError(f"there is no face {number}: found {found}")
+    return numbers
+
+
+def _confine(pixels: np.ndarray, original: np.ndarray, mask: np.ndarray) -> None:
+    for rows in bands(pixels):
+        if not mask[rows].any():
+            pixels[rows] = original[rows]
+            continue
+        weight = mask[rows] / np.float32(255)
+        change = pixels[rows].astype(np.float32) - original[rows]
+        pixels[rows] = np.rint(original[rows] + change * weight[..., None])

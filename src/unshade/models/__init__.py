@@ -1,0 +1,1 @@
+"""Networks: the shipped ones and how they are run, and third-party downloads."""

@@ -1,0 +1,128 @@
+"""The layer model: what a method found on a working picture, ready for the original pixels."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from unshade.photo.toning import Tone, find_tone
+from unshade.render.filling import fill_in
+from unshade.render.relighting import PEDESTAL, light_up
+from unshade.render.view import View, affine, bounds, chain, grid
+
+if TYPE_CHECKING:
+    from unshade.photo import Photo
+
+_TONE_SAMPLES = 128  # along a working picture's longer side
+
+
+@dataclass(frozen=True)
+class Correction:
+    """`clean` is the working picture as it should be (h x w x 3, sRGB in 0..1).
+
+    Without `alpha` it stands for a gain and an offset on the original pixels. With `alpha`
+    (h x w), its pixels replace them there. `layers` are working pictures for people to look at.
+    """
+
+    view: View
+    clean: np.ndarray
+    alpha: np.ndarray | None = None
+    layers: Mapping[str, np.ndarray] = field(default_factory=dict)
+    score: float = 1.0  # how much the photo needs it, from 0 to 1
+
+    def scaled(self, share: np.ndarray) -> "Correction":
+        """The same correction, weakened by an h x w map in 0..1."""
+        if self.alpha is not None:
+            # Overlapping fills agree, while two half fills would leave a quarter of the mark.
+            return dataclasses.replace(self, alpha=self.alpha * (share > 0.3))
+        gain = np.exp(log_gain(self.view.pixels, self.clean) * share[..., None])
+        return dataclasses.replace(self, clean=gained(self.view.pixels, gain))
+
+    def apply(self, photo: "Photo", pixels: np.ndarray, strength: float) -> None:
+        """Correct `pixels`, a copy of the photo's, in place and in the photo's colour space."""
+        view, recoding = self.view, photo.space.recoding
+        reach = 2 * float(np.linalg.norm(view.to_photo[:, :2], axis=1).max()) + 1
+        left, top, right, bottom = bounds(view.to_photo, view.size, pixels.shape, margin=reach)
+        to_part = chain(affine(1, (-left, -top)), view.to_photo)
+        part = pixels[top:bottom, left:right]
+        clean, working = (photo.from_srgb(picture) for picture in (self.clean, view.pixels))
+        if recoding is None:
+            self._apply(part, np.iinfo(part.dtype).max, to_part, working, clean, strength)
+        else:
+            recoded = recoding.encode(part)
+            working, clean = recoding.values(working), recoding.values(clean)
+            self._apply(recoded, recoding.white, to_part, working, clean, strength)
+            recoding.decode(recoded, part)
+
+    def _apply(
+        self,
+        part: np.ndarray,
+        white: float,
+        to_part: np.ndarray,
+        working: np.ndarray,
+        clean: np.ndarray,
+        strength: float,
+    ) -> None:
+        """`apply`, with all three pictures in the photo's primaries and on sRGB's curve."""
+        tone = self._tone(part, white, to_part)
+        if self.alpha is not None:
+            fill = tone.project(clean) if tone else clean
+            fill_in(part, white, to_part, fill, self.alpha, min(strength, 1))
+            return
+        lift = log_gain(working, clean)
+        lift *= (self.clean != self.view.pixels).any(axis=2, keepdims=True)
+        before = part.copy() if tone else part
+        light_up(part, white, to_part, working, lift, strength)
+        if tone:
+            tone.restore(before, part)
+
+    def _tone(self, part: np.ndarray, white: float, to_part: np.ndarray) -> Tone | None:
+        """The photo's one tone around the correction, if it has one. A mark may be in colour."""
+        if part.shape[2] == 1:
+            return None
+        counted = self.view.inside > 0
+        if self.alpha is not None:
+            counted &= cv2.dilate(self.alpha, np.ones((5, 5))) == 0
+        # Single pixels are taken, since the average of two tones is not on their curve.
+        step = -(-max(self.view.size) // _TONE_SAMPLES)
+        counted = counted[::step, ::step]
+        points = np.rint(grid(to_part * (step, step, 1), (counted.shape[1], counted.shape[0])))
+        x, y = (points[..., n].astype(int).clip(0, part.shape[1 - n] - 1) for n in (0, 1))
+        return find_tone(part[y, x], white, counted)
+
+    @property
+    def is_empty(self) -> bool:
+        if self.alpha is not None:
+            return not self.alpha.any()
+        return np.array_equal(self.clean, self.view.pixels)
+
+
+def relight(
+    view: View, clean: np.ndarray, layers: Mapping[str, np.ndarray] | None = None, score: float = 1
+) -> Correction:
+    """A shadow's correction. Nothing changes where `clean` equals the view's pixels."""
+    return Correction(view, clean.clip(0, 1).astype(np.float32), None, layers or {}, score)
+
+
+def replace(
+    view: View,
+    clean: np.ndarray,
+    alpha: np.ndarray,
+    layers: Mapping[str, np.ndarray] | None = None,
+    score: float = 1,
+) -> Correction:
+    """A mark's correction. Nothing changes where `alpha` is 0."""
+    clean = clean.clip(0, 1).astype(np.float32)
+    return Correction(view, clean, alpha.astype(np.float32), layers or {}, score)
+
+
+def log_gain(photo: np.ndarray, clean: np.ndarray) -> np.ndarray:
+    return np.log((clean + PEDESTAL) / (photo + PEDESTAL))
+
+
+def gained(photo: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    """The inverse of `log_gain`, written so that a gain of 1 gives the same bits."""
+    return photo + (gain - 1) * (photo + PEDESTAL)

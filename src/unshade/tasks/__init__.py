@@ -1,0 +1,1 @@
+"""What unshade can remove: the table of tasks, and one module for each."""

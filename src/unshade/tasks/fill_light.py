@@ -1,0 +1,61 @@
+"""A fill light for a face in hard sun: shaded skin moves towards the same face's lit skin."""
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+
+from unshade.render.relighting import PEDESTAL
+
+_SHARE = 0.62  # of the gap to the lit skin, in log; a face with no shading at all looks flat
+_MODELLING = 0.1  # a gap this small is the face's shape, and stays
+_MOST = 1.0  # log gain; deeper shade holds more noise than skin
+
+
+def fill_light(pixels: np.ndarray, skin: np.ndarray, parts: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The log gain, h x w x 3. `skin` is the chance of bare skin, and `parts` the regions."""
+    bare = (2.5 * skin - 1).clip(0, 1)
+    plain = bare * (1 - parts["face"] + parts["skin"])  # less the eyes, brows and lips
+    sample = plain * parts["face"] > 0.9
+    if sample.sum() < 20:
+        return np.zeros_like(pixels)
+    colour = np.log(pixels + PEDESTAL)
+    level = colour.mean(axis=2)
+    hue = colour - level[..., None]
+    low, high = np.quantile(level[sample], (0.65, 0.92))
+    sunlit = sample & (level >= low) & (level <= high)
+    lit_level, lit_hue = level[sunlit].mean(), hue[sunlit].mean(axis=0)
+
+    # This blur keeps a shadow's edge, so the light stops there and leaves no bright rim.
+    gap = (lit_level - cv2.bilateralFilter(level, 9, 0.2, 3) - _MODELLING).clip(0)
+    plain = plain * (1 - _beard(hue, lit_hue, gap, parts))
+    # Eyes, brows, lips and stubble are dark by nature, and get only what the skin around them does.
+    around = _spread(gap[..., None], plain, len(level) / 45)[..., 0]
+    weight = _blur(plain, 1)
+    gap = weight * np.minimum(gap, around + 0.35) + (1 - weight) * np.minimum(gap, around)
+    gain = np.minimum(_SHARE * gap, _MOST)[..., None]
+
+    # Shade is lit by the sky or by the ground. Brightened as it is, it turns orange or magenta.
+    tint = lit_hue - _spread(hue, plain, len(level) / 128)
+    return (gain + tint * (gain / 0.45).clip(0, 0.9)) * bare[..., None]
+
+
+def _beard(
+    hue: np.ndarray, lit_hue: np.ndarray, gap: np.ndarray, parts: Mapping[str, np.ndarray]
+) -> np.ndarray:
+    """Dark and grey parts below the nose, 0..1. Skin in shade keeps most of its colour."""
+    saturation = _blur(hue @ lit_hue / (lit_hue @ lit_hue + 1e-4), 1.5)
+    nose = parts["nose"].sum(axis=1, keepdims=True)
+    below = np.cumsum(nose, axis=0) > 0.85 * nose.sum()
+    return below * ((0.85 - saturation) / 0.25).clip(0, 1) * (gap / 0.2).clip(0, 1)
+
+
+def _spread(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:
+    """The local mean of the known values, reaching further where none is near."""
+    sums = np.dstack([values * known[..., None], known])
+    sums = _blur(sums, sigma) + 0.02 * _blur(sums, 3 * sigma)
+    return sums[..., :-1] / (sums[..., -1:] + 1e-6)
+
+
+def _blur(x: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(x.astype(np.float32), (0, 0), sigma)

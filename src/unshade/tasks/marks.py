@@ -1,0 +1,61 @@
+"""Tattoos and watermarks: where the network looks, and which pixels it replaces."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from unshade.faces import Face
+from unshade.faces.face import HEAD
+from unshade.models.network import Network
+from unshade.options import Task
+from unshade.photo import Photo
+from unshade.render.correction import Correction, replace
+from unshade.render.scores import THRESHOLD
+from unshade.render.view import View, square, view
+
+# The most that a masked area may span, in heads. A large tattoo has thick lines, and is shrunk
+# to the scale that the network knows. A large watermark may be many small words.
+_WIDEST = {"tattoo": 1.2, "watermark": 2.0}
+_VISIBLE = 0.025  # a smaller change is the skin's own grain
+
+
+def remove(
+    network: Network, task: Task, photo: Photo, face: Face | None, mask: np.ndarray | None
+) -> Correction:
+    seen = _view(photo, face, mask, network.card.size, task)
+    found = network(seen, mask, task)
+    change = np.maximum.reduce(cv2.split(cv2.absdiff(found.clean, seen.pixels)))
+    assert found.mask is not None
+    marked = _near(found.mask * seen.inside > 0.5) & _near(change > _VISIBLE)
+    alpha = marked * (mask is not None or found.score >= THRESHOLD)
+    return replace(seen, found.clean, alpha, score=found.score)
+
+
+def separate(mask: np.ndarray, gap: int) -> Iterator[np.ndarray]:
+    """The mask's parts that lie over `gap` pixels apart, each as a mask of the same size."""
+    cells = cv2.dilate(mask, np.ones((8, 8)), anchor=(0, 0))[::8, ::8]
+    count, groups = cv2.connectedComponents(cv2.dilate(cells, np.ones((gap // 8, gap // 8))))
+    groups = groups.astype(np.uint16).repeat(8, 0).repeat(8, 1)[: len(mask), : mask.shape[1]]
+    return (mask * (groups == group) for group in range(1, count))
+
+
+def _near(region: np.ndarray) -> np.ndarray:
+    return cv2.dilate(region.astype(np.uint8), np.ones((5, 5)))
+
+
+def _view(photo: Photo, face: Face | None, mask: np.ndarray | None, size: int, task: Task) -> View:
+    """A crop along the photo's own rows, pixel for pixel if that suits the network's scale."""
+    if face:
+        centre, side, angle = face.frame(HEAD)
+        step, side = side / size, 1.15 * side
+    else:
+        assert mask is not None
+        x, y, width, height = cv2.boundingRect(mask)
+        centre, angle = np.array([x + width / 2, y + height / 2]), 0.0
+        side = 1.2 * max(width, height) + size / 4
+        step = max(1, side / (_WIDEST[task] * size))
+    step = step if step > 1.4 else min(1, step / 0.55)  # small heads are enlarged just enough
+    size = 32 * int(np.ceil(side / step / 32))
+    quarter = np.round(angle / (np.pi / 2)) * np.pi / 2
+    return view(photo, square(np.round(centre) + 0.5, size * step, quarter, size), (size, size))

@@ -1,0 +1,39 @@
+"""Shadows on a face."""
+
+import functools
+
+import numpy as np
+
+from unshade.faces import Face, regions
+from unshade.faces.face import HEAD
+from unshade.models.network import Network
+from unshade.photo import Photo
+from unshade.render.correction import Correction, gained, relight
+from unshade.render.scores import THRESHOLD
+from unshade.render.view import view
+from unshade.tasks.fill_light import fill_light
+from unshade.tasks.shadow_gain import past_the_frame, shadow_gain
+
+
+def from_head(
+    network: Network, photo: Photo, face: Face, soften: float, *, asked: bool
+) -> Correction:
+    """`asked` is whether the user's mask has settled that there is a shadow."""
+    size = network.card.size
+    seen = view(photo, face.alignment(size, HEAD), (size, size))
+    found = network(seen, None, "portrait")
+    gain = shadow_gain(seen, found.clean) * (asked or found.score >= THRESHOLD)
+    if soften:
+        parts = regions(face, seen)
+        skin = parts["face"] if found.skin is None else found.skin
+        fill = fill_light(gained(seen.pixels, np.exp(gain)), skin * seen.inside, parts)
+        gain += soften * past_the_frame(fill, seen)
+    return relight(seen, gained(seen.pixels, np.exp(gain * _fade(size))), score=found.score)
+
+
+@functools.cache
+def _fade(size: int) -> np.ndarray:
+    """Takes a gain smoothly to nothing at the border of a face's crop."""
+    ramp = (np.minimum(np.arange(size), np.arange(size)[::-1]) / (0.08 * size)).clip(0, 1)
+    ramp = (ramp * ramp * (3 - 2 * ramp)).astype(np.float32)
+    return np.outer(ramp, ramp)[..., None]
