@@ -37,6 +37,7 @@ def photographed(
     skin: Number = 0,
     softest: float = 1.2,
     faintest: float = 0.006,
+    salience: Number = 1,
 ) -> Batch:
     """Both pictures through one camera. Where they do not differ, the truth is the photo itself."""
     spoiled, clean = camera.lens(random, torch.cat([spoiled, clean], 1), softest).split(3, 1)
@@ -46,7 +47,7 @@ def photographed(
     photo = camera.stored(random, spoiled + noise) * inside
     clean = torch.lerp(photo, (clean + noise).clamp(0, 1), mask)
     nothing = torch.zeros_like(mask)
-    need = plainness(change.square().square().mean((1, 2, 3)))
+    need = plainness((change * salience).square().square().mean((1, 2, 3)))
     return Batch(photo, clean, nothing, mask, nothing + weight, nothing + skin * inside, need)
 
 

@@ -16,10 +16,8 @@ def brushed(random: BatchRandom, batch: Batch, share: float) -> Batch:
     painted = random.either(0.3, _outline(random, batch.mask), _dab(random, change))
     masked = random.chance(share)
     painted = random.either(0.06, 1, painted) * masked
-    # A photo with nothing spoiled may have a real shadow under the brush.
-    spoiled = batch.mask.amax((2, 3), keepdim=True)
-    under = torch.lerp(batch.weight**3, 2 * batch.weight, spoiled)
-    weight = torch.lerp(batch.weight * (1 - 0.5 * masked), under, painted)
+    # Where the truth may hold a real shadow, it must not teach that a brushed shadow stays.
+    weight = torch.lerp(batch.weight * (1 - 0.5 * masked), 2 * batch.weight**4, painted)
     return batch._replace(
         hint=torch.cat([painted, batch.hint[:, 1:]], 1),
         weight=weight,

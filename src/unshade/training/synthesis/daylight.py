@@ -24,9 +24,9 @@ class Daylight:
         direct, self.gloss = self._sunlight(normals, sunny)
         self.sky = self._skylight(normals) * fill
         # Eye sockets and creases are dark under the sky, and the sun fills them in.
-        hollows = shade.relief(head.light, random.uniform(3, 10), 20) * random.rgb(0.85, 1, 1.05)
-        self.hollows = hollows * head.person * random.chance(0.8)
-        filled = (self.hollows * sunny * random.uniform(-0.35, 0.05)).exp()
+        hollows = shade.relief(head.light, random.uniform(3, 12), 20) * random.rgb(0.85, 1, 1.05)
+        self.hollows = hollows * head.person * random.chance(0.9)
+        filled = (self.hollows * sunny * random.uniform(-0.45, 0)).exp()
         self.direct = (1 - fill) * direct * filled
         self.lit = head.light * (self.sky + self.direct) + self.gloss
         self.exposure = self._exposure(sunny)
@@ -35,9 +35,9 @@ class Daylight:
         """The head with this share of the sun hidden, and the sky dimmed by this log."""
         random = self.random
         reaching = 1 - self._scattered(hidden)
-        uneven = self.hollows * random.uniform(-0.25, 0.4)
+        uneven = self.hollows * random.uniform(-0.1, 0.5)
         uneven = uneven + random.field(6, 3) * random.uniform(0, 0.07)
-        sky = self.sky * (hidden * random.chance(0.8) * uneven - sky_lost).exp()
+        sky = self.sky * (hidden * uneven - sky_lost).exp()
         return self.head.light * (sky + self.direct * reaching) + self.gloss * reaching
 
     def _sunlight(self, normals: Tensor, sunny: Tensor) -> tuple[Tensor, Tensor]:

@@ -29,7 +29,7 @@ class Head(NamedTuple):
 
 
 class Heads:
-    """`even`, `in_hats` and `sunlit` are weights over the faces, for `draw`."""
+    """`even`, `bare_browed`, `in_hats` and `sunlit` are weights over the faces, for `draw`."""
 
     def __init__(self, pack: Pack, size: int, device: torch.device) -> None:
         even = pack.names("faces", ".picture.webp")
@@ -50,6 +50,8 @@ class Heads:
         self.shaded = (torch.arange(len(names), device=device) >= len(even)).float()
         hatted = (self.outlines[:, 1].amax((1, 2)) > 128).float()
         self.even = weights * (1 - self.shaded)
+        forehead = self.outlines[:, 0, 76:92, 108:148].float().mean((1, 2)) / 255
+        self.bare_browed = self.even * (0.15 + forehead)
         self.in_hats = hatted * (1 + 2 * self.shaded)
         self.sunlit = self.shaded * (1 - hatted)
         self.middle, self.half_width = _extent(skin)
@@ -85,6 +87,22 @@ class Heads:
         inside = inside * _frame(random)
         return Head(light, person, bare, skin, hat, height, inside, where, index)
 
+    def with_neighbour(self, random: BatchRandom, head: Head, share: float) -> Head:
+        """Another person beside or below this one, whose skin is no measure of this one's."""
+        heading = random.uniform(-0.5, 3.6)
+        origin = random.uniform(0.75, 1.15) * torch.cat([heading.cos(), heading.sin()], 1)
+        where = random.place(
+            random.uniform(0.6, 1) * random.mirror(), random.normal(0.2), 0, origin
+        )
+        number = random.indices(len(self.pictures), self.even)
+        cover = (2 * look(self.maps[number, :1] / 255, where) - 0.8).clamp(0, 1)
+        cover = cover * random.chance(share) * (1 - head.person * random.chance(0.5))
+        light = to_light(look(self.pictures[number] / 255, where)) * random.uniform(0.8, 1.6)
+        return head._replace(
+            light=torch.lerp(head.light, light, cover),
+            **{name: getattr(head, name) * (1 - cover) for name in ("person", "bare", "skin")},
+        )
+
 
 def _rarity(pictures: Tensor, skin: Tensor) -> Tensor:
     """Weights that favour faces of an uncommon colour or contrast, such as the darkest."""
@@ -109,7 +127,7 @@ def _frame(random: BatchRandom) -> Tensor:
     """The photo's own frame, which often cuts through the crop."""
     places = random.place(1, random.normal(0.15))
     low, high = (
-        random.either(0.2, random.uniform(0.3, 1), random.uniform(0.7, 1.1, 2)) for _ in range(2)
+        random.either(0.12, random.uniform(0.3, 1), random.uniform(0.7, 1.1, 2)) for _ in range(2)
     )
     within = ((places > -low) & (places < high)).float().amin(1, keepdim=True)
-    return random.either(0.25, within, 1)
+    return random.either(0.3, within, 1)

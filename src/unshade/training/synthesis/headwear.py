@@ -42,7 +42,7 @@ class Hats:
         scale = (heads.half_width[donor] / heads.half_width[head.number]).sqrt()
         scale = scale * random.uniform(0.85, 1)
         x = (head.where[:, :1] - middle) * side * scale + heads.middle[donor]
-        y = (head.where[:, 1:] - BROWS) * scale + BROWS - random.uniform(-0.02, 0.11)
+        y = (head.where[:, 1:] - BROWS) * scale + BROWS - random.uniform(-0.05, 0.1)
         where = torch.cat([x, y + x * random.normal(0.07)], 1)
         cover = look(heads.outlines[donor, 1:] / 255, where)
         return look(heads.pictures[donor] / 255, where), cover
@@ -52,7 +52,7 @@ class Hats:
         middle, half = self.heads.middle[head.number], self.heads.half_width[head.number]
         wide = random.either(0.8, random.uniform(1.1, 1.45), random.uniform(1.4, 2.1))
         x = (head.where[:, :1] - middle * random.uniform(0, 1.2)) / (half * wide)
-        brim, tall = BROWS + random.uniform(-0.13, 0.1), random.uniform(0.25, 0.34)
+        brim, tall = BROWS + random.uniform(-0.2, 0.09), random.uniform(0.25, 0.34)
         arch = x.square() * random.uniform(0, 0.25) + x * random.normal(0.05)
         return torch.cat(
             [x * random.either(0.5, -1, 1), (head.where[:, 1:] - brim - arch) / tall + 1], 1
@@ -74,14 +74,14 @@ def shade_under_hat(random: BatchRandom, head: Head, sunny: Tensor) -> tuple[Ten
     distance = blur((below * (1 - head.hat)).cumsum(2) * 2 / random.size, 3, 6)
     below = (2 * wide_blur(below, 8)).clamp(max=1)
     x = random.coordinates()[:, :1] - mean_over(random.coordinates()[:, :1], head.skin)
-    reach = random.either(0.18, random.uniform(0.05, 0.16), random.uniform(0.18, 0.58))
-    reach = random.either(0.12, random.uniform(0.5, 0.8), reach)
+    reach = random.either(0.3, random.uniform(0.06, 0.22), random.uniform(0.18, 0.56))
+    reach = random.either(0.08, random.uniform(0.5, 0.8), reach)
     outline = 1 + x * random.normal(0.9) + x.square() * random.uniform(-4, 2.5)
     # The nose and cheeks stand forward, into the light.
     forward = (head.height - mean_over(head.height, head.skin)) * random.uniform(0, 0.9)
     reach = reach * (outline + 0.12 * random.field(6)) - forward * (3 * reach).clamp(max=1)
     sharp = sunny * random.chance(0.8)
-    softness = torch.lerp(random.uniform(0.03, 0.09), random.log_uniform(0.005, 0.035), sharp)
+    softness = torch.lerp(random.uniform(0.02, 0.08), random.log_uniform(0.005, 0.035), sharp)
     hidden = ((reach - distance) / softness).sigmoid() * below
     return hidden, (-distance / random.log_uniform(0.05, 0.3)).exp() * below
 
@@ -101,7 +101,7 @@ def with_sunglasses(random: BatchRandom, head: Head, share: float) -> Head:
     eyes = (head.bare - head.skin) * step(0.05 - (y - EYES).abs(), 0.01)
     near = wide_blur(eyes, random.uniform(8, 14) * random.size / 256)
     near = look(near, random.coordinates() - random.uniform(0, 0.04) * _down(random))
-    near = near / (near.amax((2, 3), keepdim=True) + 1e-3) - random.uniform(0.25, 0.5)
+    near = near / (near.amax((2, 3), keepdim=True) + 1e-3) - random.uniform(0.2, 0.45)
     worn = random.chance(share)
     lenses, frame = step(near, 0.04) * worn, step(near + random.uniform(0.03, 0.14), 0.04) * worn
     glint = (random.field(14) + random.normal(0.4, 3)).exp() * random.log_uniform(0.002, 0.03)

@@ -12,9 +12,12 @@ from unshade.training.synthesis import camera, headwear, shade
 from unshade.training.synthesis.batch_random import BatchRandom, Number
 from unshade.training.synthesis.batches import Batch, mixed, photographed
 from unshade.training.synthesis.daylight import Daylight
-from unshade.training.synthesis.filters import blur, mean_over, wide_blur
+from unshade.training.synthesis.filters import blur, mean_over, step, wide_blur
 from unshade.training.synthesis.heads import Head, Heads
 from unshade.training.synthesis.occluders import silhouettes
+
+# Every face has shading of its own, beside which a faint shadow is not noticed.
+_SALIENCE = 0.55
 
 
 class Portraits:
@@ -26,10 +29,10 @@ class Portraits:
 
     def __call__(self, random: BatchRandom) -> Batch:
         shares = [
-            (self._cast_shadow, 0.42),
+            (self._cast_shadow, 0.43),
             (self._new_hat, 0.24),
-            (self._own_hat, 0.09 * bool(self.heads.in_hats.any())),
-            (self._untouched, 0.22),
+            (self._own_hat, 0.1 * bool(self.heads.in_hats.any())),
+            (self._untouched, 0.2),
             (self._hard_sun, 0.03 * bool(self.heads.sunlit.any())),
         ]
         return mixed(random, shares)
@@ -42,33 +45,38 @@ class Portraits:
         return headwear.with_beard(random, head, 0.07)
 
     def _untouched(self, random: BatchRandom) -> Batch:
-        return _as_it_is(random, self._head(random, self.heads.even, 0.1), 1)
+        head = self._head(random, self.heads.even, 0.1)
+        return _as_it_is(random, self.heads.with_neighbour(random, head, 0.3), 1)
 
     def _hard_sun(self, random: BatchRandom) -> Batch:
-        """A face's own shadows stay, but some of these faces hold a cast shadow too."""
+        """A face's own shadows stay, but the brow may lie under a hat that has no outline."""
         head = self._head(random, self.heads.sunlit, 0.1)
-        batch = _as_it_is(random, head, 1 - 0.75 * head.bare)
+        batch = _as_it_is(random, head, 1 - head.bare * (1 - 0.5 * step(head.where[:, 1:], 0.1)))
         return batch._replace(need=batch.need + math.nan)
 
     def _cast_shadow(self, random: BatchRandom) -> Batch:
         head = headwear.with_sunglasses(random, self._head(random, self.heads.even, 0.45), 0.04)
-        sunny = random.chance(0.65)
+        sunny = random.chance(0.7)
         level = random.either(0.7, random.uniform(-3.2, -1.1), random.uniform(-1.5, -0.4))
         fill = shade.fill_light(random, level, random.either(0.2, -0.4, 0.85))
         day = Daylight(random, head, sunny, fill)
         relief = (head.height - 0.6) * random.either(0.8, random.uniform(0.4, 1.2), 0)
-        hidden = shade.cast(random, self.silhouettes, day.sun[:, :2] * relief, (0.4, 1.35))
-        # With no lit skin left there is nothing to tell a shadow from a dim photo by.
-        hidden = hidden * (mean_over(hidden, head.skin) < 0.85) * random.chance(0.93)
+        bend = day.sun[:, :2] * relief
+        outline = shade.silhouette(
+            random, self.silhouettes, bend, (0.4, 1.5), head.skin * head.inside
+        )
+        hidden = shade.in_sun(random, outline) * random.chance(0.92)
         shadowed = day.shadowed(hidden, hidden * wide_blur(hidden, 14) * random.uniform(0, 0.4))
         # A shadow on the background or on a hat is not the portrait's to remove.
         behind = torch.lerp(day.lit, shadowed, random.chance(0.35))
         subject = head.person * (1 - head.hat)
         spoiled, clean = (torch.lerp(behind, x, subject) for x in (shadowed, day.lit))
-        return _developed(random, head, spoiled * day.exposure, clean * day.exposure, sunny)
+        return _developed(random, head, spoiled * day.exposure, clean * day.exposure, sunny, 1.5)
 
     def _new_hat(self, random: BatchRandom) -> Batch:
-        head = headwear.with_sunglasses(random, self._head(random, self.heads.even, 0.25), 0.15)
+        head = headwear.with_sunglasses(
+            random, self._head(random, self.heads.bare_browed, 0.25), 0.17
+        )
         return _under_hat(random, self.hats.put_on(random, head), 0, 0.9)
 
     def _own_hat(self, random: BatchRandom) -> Batch:
@@ -83,39 +91,50 @@ class Portraits:
 def _under_hat(random: BatchRandom, head: Head, real: Number, share: float) -> Batch:
     """This share of the hats cast a shadow, on top of their `real` shade, which is a log."""
     cast = random.chance(share)
-    sunny = random.chance(0.68) * cast
-    level = torch.lerp(random.uniform(-2.4, -0.6), random.uniform(-3.6, -1.1), sunny)
+    sunny = random.chance(0.75) * cast
+    level = torch.lerp(random.uniform(-2.6, -0.5), random.uniform(-3.8, -1.2), sunny)
     # Little sky reaches under a brim, and the light that does has bounced off skin.
     fill = shade.fill_light(random, level, random.either(0.6, -0.8, 0.5))
     day = Daylight(random, head, sunny * random.chance(0.75), fill)
     hidden, close = headwear.shade_under_hat(random, head, sunny)
     cast = cast * (mean_over(hidden, head.skin) < 0.85)
-    sky_lost = close * random.uniform(0, 1.7) * random.rgb(0.9, 1.02, 1.08)
+    sky_lost = close * random.uniform(0, 2) * random.rgb(0.9, 1.02, 1.08)
     shadowed = day.shadowed(hidden * cast, sky_lost * cast) * torch.as_tensor(-real).exp()
     # Hair and sunglasses under the brim stay as dark as they are.
     spoiled = torch.lerp(day.lit, shadowed, head.person * (1 - head.hat))
     clean = torch.lerp(spoiled, day.lit, blur(head.bare, 0.8, 2))
-    return _developed(random, head, spoiled * day.exposure, clean * day.exposure, sunny)
+    # Hats are mostly met in whole-length photos, where the face is small and contrasty.
+    contrast = random.either(0.5, random.uniform(1, 1.35), 1)
+    middle = mean_over(camera.grey(day.lit), head.skin).clamp(0.01)
+    spoiled, clean = ((x.clamp(1e-5) / middle) ** contrast * middle for x in (spoiled, clean))
+    return _developed(random, head, spoiled * day.exposure, clean * day.exposure, sunny, 2.6)
 
 
 def _developed(
-    random: BatchRandom, head: Head, spoiled: Tensor, clean: Tensor, sunny: Tensor
+    random: BatchRandom, head: Head, spoiled: Tensor, clean: Tensor, sunny: Tensor, softest: float
 ) -> Batch:
     develop = camera.tone_curve(random, torch.maximum(sunny, random.chance(0.4)))
-    return _photographed(random, head, develop(spoiled), develop(clean), 1)
+    return _photographed(random, head, develop(spoiled), develop(clean), 1, softest)
 
 
 def _as_it_is(random: BatchRandom, head: Head, weight: Number) -> Batch:
     develop = camera.tone_curve(random, random.chance(0.5))
     picture = develop(head.light * (random.normal(0.35) + 0.15 * random.field(3)).exp())
-    return _photographed(random, head, picture, picture, weight)
+    return _photographed(random, head, picture, picture, weight, 2.2)
 
 
 def _photographed(
-    random: BatchRandom, head: Head, spoiled: Tensor, clean: Tensor, weight: Number
+    random: BatchRandom, head: Head, spoiled: Tensor, clean: Tensor, weight: Number, softest: float
 ) -> Batch:
     # The same error is a larger part of a dark face's brightness.
-    weight = weight * (0.5 / (mean_over(camera.grey(clean), head.skin) + 0.01)).clamp(0.8, 1.6)
+    darkness = (0.5 / (mean_over(camera.grey(clean), head.skin) + 0.01)).clamp(0.8, 1.6)
     return photographed(
-        random, spoiled, clean, inside=head.inside, weight=weight, skin=head.bare, softest=2.4
+        random,
+        spoiled,
+        clean,
+        inside=head.inside,
+        weight=weight * darkness,
+        skin=head.bare,
+        softest=softest,
+        salience=_SALIENCE * darkness,
     )

@@ -13,7 +13,7 @@ from unshade.training.synthesis.batches import Batch, mixed, photographed
 from unshade.training.synthesis.brushes import brushed
 from unshade.training.synthesis.camera import grey, to_light
 from unshade.training.synthesis.designs import Designer
-from unshade.training.synthesis.filters import blur, look, wide_blur
+from unshade.training.synthesis.filters import blur, look, mean_over, wide_blur
 from unshade.training.synthesis.occluders import silhouettes
 from unshade.training.synthesis.stages import Grounds, Photos, Stage, Subjects
 
@@ -36,12 +36,12 @@ class Scenes:
 
     def __call__(self, random: BatchRandom) -> Batch:
         shares = [
-            (self._real_pair, 0.25 * bool(len(self.pairs))),
-            (self._on_ground, 0.11),
-            (self._staged, 0.24),
+            (self._real_pair, 0.28 * bool(len(self.pairs))),
+            (self._on_ground, 0.07),
+            (self._staged, 0.25),
             (self._behind_real_subject, 0.1 * bool(self.photos.before_wall.any())),
-            (self._over_photo, 0.1),
-            (self._untouched, 0.2),
+            (self._over_photo, 0.11),
+            (self._untouched, 0.19),
         ]
         return mixed(random, shares)
 
@@ -77,8 +77,10 @@ class Scenes:
         texture = shade.relief(light, random.uniform(1.5, 5), 10)
         bend = blur(texture, 1, 2) * random.normal(0.035, 2) + raised * random.normal(0.06, 2)
         bend = bend + random.field(40, 2) * random.uniform(0, 0.08) ** 2
-        hidden = shade.cast(random, self.silhouettes, bend, (0.5, 1.6)) * random.chance(0.92)
-        hidden = hidden * (hidden.mean((1, 2, 3), True) < 0.8)
+        outline = shade.silhouette(
+            random, self.silhouettes, bend, (0.5, 1.6), torch.ones_like(raised)
+        )
+        hidden = shade.in_sun(random, outline) * random.chance(0.92)
 
         level = random.either(0.6, random.uniform(-2.7, -0.9), random.uniform(-1.2, -0.25))
         fill = shade.fill_light(random, level, random.either(0.1, -0.6, 1))
@@ -95,36 +97,44 @@ class Scenes:
 
     def _staged(self, random: BatchRandom) -> Batch:
         """A subject set before a wall or on a table, with its own shadow, a phone's, or both."""
-        stage = self.subjects.set_on(random, self.grounds.draw(random, painted=0.55)[0])
+        ground = self.grounds.draw(random, painted=0.5)[0]
+        # Some stand on a plate, or before a poster or another person, which takes their shadow.
+        ground = random.either(0.35, self.subjects.set_on(random, ground).light, ground)
+        stage = self.subjects.set_on(random, ground)
         own, phone = random.chance(0.78), random.chance(0.15)
         phone = torch.maximum(phone, (1 - own) * random.chance(0.75))
-        passing = _indoors(random, stage, own * _subjects_shadow(random, stage.subject))
-        passing = passing * _indoors(random, stage, phone * self._phones_shadow(random, stage), 1.8)
+        passing = _beside_subject(random, stage) ** own
+        passing = passing * _indoors(random, stage, phone * self._phones_shadow(random, stage), 2.4)
         return brushed(random, _exposed(random, stage.light, passing, 1), 0.4)
 
     def _behind_real_subject(self, random: BatchRandom) -> Batch:
         stage = self.photos.draw(random, self.photos.before_wall)
-        passing = _indoors(random, stage, _subjects_shadow(random, stage.subject))
+        passing = _beside_subject(random, stage)
         return brushed(random, _exposed(random, stage.light, passing, _trust(stage)), 0.4)
 
     def _over_photo(self, random: BatchRandom) -> Batch:
         stage = self.photos.draw(random, self.photos.smooth, closest=0.45)
-        passing = _indoors(random, stage, self._phones_shadow(random, stage), 2.0)
+        passing = _indoors(random, stage, self._phones_shadow(random, stage), 2.4)
         return brushed(random, _exposed(random, stage.light, passing, _trust(stage)), 0.6)
 
     def _phones_shadow(self, random: BatchRandom, stage: Stage) -> Tensor:
-        """The soft shadow of something near the lamp, over everything but people."""
-        angle = random.either(0.5, random.normal(0.5), random.uniform(0, 2 * math.pi))
-        scale = random.log_uniform(0.5, 1.4) * random.normal(0.17, 2).exp()
-        raised = stage.subject * random.normal(0.08, 2)
-        where = random.place(scale, angle, random.normal(0.3, 2) - 0.15, origin=raised)
-        hidden = _penumbra(random, look(random.pick(self.silhouettes), where, "border"), 2, 18)
-        return hidden * (hidden.mean((1, 2, 3), True) < 0.65) * (1 - stage.people)
+        """The shadow of a phone or a passer-by, over everything but people."""
+        raised, area = stage.subject * random.normal(0.08, 2), 1 - stage.people
+        outline = shade.silhouette(random, self.silhouettes, raised, (0.45, 1.2), area)
+        return _penumbra(random, outline, 0.8, 22) * area
+
+
+def _beside_subject(random: BatchRandom, stage: Stage) -> Tensor:
+    """The share of the light that the subject lets pass. Its own colour bounces into its shadow."""
+    hidden = _subjects_shadow(random, stage.subject)
+    colour = mean_over(stage.light, stage.subject) + 0.02
+    bounced = (colour / colour.amax(1, keepdim=True)).log() * random.either(0.4, 0.5, 0)
+    return _indoors(random, stage, hidden) * (hidden * bounced * random.uniform(0, 1)).exp()
 
 
 def _subjects_shadow(random: BatchRandom, subject: Tensor) -> Tensor:
     """The subject's outline, moved aside as by a flash or a lamp, and darkest where they meet."""
-    heading, distance = random.uniform(-0.6, math.pi + 0.6), random.log_uniform(0.035, 0.5)
+    heading, distance = random.uniform(-0.6, math.pi + 0.6), random.log_uniform(0.025, 0.55)
     offset = distance * torch.cat([heading.cos(), heading.sin()], 1)
     x, y = (random.coordinates() - offset).split(1, 1)
     lean = random.normal(0.5) * distance * (y - random.uniform(-1, 1))
@@ -150,9 +160,9 @@ def _penumbra(random: BatchRandom, hidden: Tensor, least: float, most: Number) -
     return torch.lerp(blur(hidden, sigma.clamp(max=4), 9), far, share)
 
 
-def _indoors(random: BatchRandom, stage: Stage, hidden: Tensor, deepest: float = 3.0) -> Tensor:
+def _indoors(random: BatchRandom, stage: Stage, hidden: Tensor, deepest: float = 3.4) -> Tensor:
     """The share of the light that is left. Light that has bounced round a room is warm."""
-    level = -random.log_uniform(0.4, deepest)
+    level = -random.log_uniform(0.45, deepest)
     fill = shade.fill_light(random, level, random.either(0.65, random.uniform(-1, 0.1), 0.7))
     surround = wide_blur(stage.light, 20) + 0.02
     bounced = (surround / grey(surround)).clamp(0.3, 2) ** (random.uniform(0, 0.3) * -level)
@@ -165,6 +175,7 @@ def _exposed(random: BatchRandom, light: Tensor, passing: Tensor, weight: Number
     metered = random.log_uniform(0.1, 0.7) / light.mean((1, 2, 3), True).clamp(0.01)
     lamp = (random.either(0.15, random.uniform(0, 0.9), 0) * random.rgb(0.4, -0.2, -1.3)).exp()
     light = light * metered.clamp(max=6) ** random.uniform(0, 0.8) * lamp
+    light = light * random.either(0.08, random.uniform(1.3, 2.5), 1)  # a backdrop burnt to white
     develop = camera.tone_curve(random, random.chance(0.7))
     batch = photographed(random, develop(light * passing), develop(light), weight=weight)
     return batch._replace(weight=torch.maximum(batch.weight, batch.mask))

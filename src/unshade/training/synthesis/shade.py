@@ -7,13 +7,13 @@ from torch import Tensor
 
 from unshade.training.synthesis.batch_random import BatchRandom, Number
 from unshade.training.synthesis.camera import grey
-from unshade.training.synthesis.filters import blur, look
+from unshade.training.synthesis.filters import blur, look, mean_over
 
 
-def cast(
-    random: BatchRandom, silhouettes: Tensor, bend: Tensor, scale: tuple[float, float]
+def silhouette(
+    random: BatchRandom, silhouettes: Tensor, bend: Tensor, scale: tuple[float, float], area: Tensor
 ) -> Tensor:
-    """The share of the sun that is hidden, 0..1. `bend` displaces it, as relief does."""
+    """An occluder's sharp outline, over a part of the area. `bend` displaces it, as relief does."""
 
     def occluder() -> Tensor:
         angle = random.either(0.25, random.normal(0.25), random.uniform(0, 2 * math.pi))
@@ -22,6 +22,15 @@ def cast(
         return look(random.pick(silhouettes), where, "border")
 
     hidden = torch.maximum(occluder(), occluder() * random.chance(0.27))
+    # With no light left there is nothing to tell a shadow from a dim photo by.
+    for least in (0.1, 0.04):
+        share = mean_over(hidden, area)
+        hidden = torch.lerp(occluder(), hidden, ((share > least) & (share < 0.85)).float())
+    return hidden * (mean_over(hidden, area) < 0.85)
+
+
+def in_sun(random: BatchRandom, hidden: Tensor) -> Tensor:
+    """The share of the sun's disc that a silhouette hides, 0..1."""
     # The penumbra widens with the occluder's distance, which varies along it.
     near = random.either(0.8, random.log_uniform(0.45, 3.5), random.log_uniform(3, 9))
     far = (near * random.either(0.7, random.uniform(1, 3), 1)).clamp(max=12)

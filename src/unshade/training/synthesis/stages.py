@@ -119,7 +119,7 @@ class Subjects:
 
     def set_on(self, random: BatchRandom, ground: Tensor) -> Stage:
         shares = [
-            (self._dish, 0.25),
+            (self._dish, 0.3),
             (self._cutout, 0.3 * bool(len(self.cutouts))),
             (self._from_photo, 0.45 * bool(self.photos.with_subject.any())),
         ]
@@ -127,7 +127,11 @@ class Subjects:
         # The same lamp lights both.
         level = ground.mean((2, 3), keepdim=True) + 0.02
         light = light * (level / 0.4) ** random.uniform(0, 0.4) * random.normal(0.3).exp()
-        return Stage(torch.lerp(ground, light, cover), cover, people)
+        # A black dog, or a dark bag out of focus, is no shadow.
+        light = light * random.either(0.15, random.log_uniform(0.05, 0.4), 1)
+        both = blur(torch.cat([light * cover, cover], 1), random.either(0.12, 2.5, 0.3), 5)
+        light, cover = both.split(3, 1)
+        return Stage(ground * (1 - cover) + light, cover, people)
 
     def _cutout(self, random: BatchRandom) -> Stage:
         index = random.indices(len(self.cutouts))
