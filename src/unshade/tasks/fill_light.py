@@ -7,9 +7,10 @@ import numpy as np
 
 from unshade.render.relighting import PEDESTAL
 
-_SHARE = 0.62  # of the gap to the lit skin, in log; a face with no shading at all looks flat
+_SHARE = 0.7  # of the gap to the lit skin, in log; a face with no shading at all looks flat
 _MODELLING = 0.1  # a gap this small is the face's shape, and stays
-_MOST = 1.0  # log gain; deeper shade holds more noise than skin
+_RICHER = 1.15  # lit skin is paled by its gloss, and the same hue in half shade would look grey
+_MOST = 1.2  # log gain; deeper shade holds more noise than skin
 
 
 def fill_light(pixels: np.ndarray, skin: np.ndarray, parts: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -28,26 +29,28 @@ def fill_light(pixels: np.ndarray, skin: np.ndarray, parts: Mapping[str, np.ndar
 
     # This blur keeps a shadow's edge, so the light stops there and leaves no bright rim.
     gap = (lit_level - cv2.bilateralFilter(level, 9, 0.2, 3) - _MODELLING).clip(0)
-    plain = plain * (1 - _beard(hue, lit_hue, gap, parts))
-    # Eyes, brows, lips and stubble are dark by nature, and get only what the skin around them does.
-    around = _spread(gap[..., None], plain, len(level) / 45)[..., 0]
-    weight = _blur(plain, 1)
-    gap = weight * np.minimum(gap, around + 0.35) + (1 - weight) * np.minimum(gap, around)
-    gain = np.minimum(_SHARE * gap, _MOST)[..., None]
+    gap = (gap - _beard(gap, plain, parts)).clip(0)
+    # Eyes, brows, lips and creases are dark by nature, and get what the skin around them does.
+    around = _spread(gap[..., None], plain, len(level) / 40)[..., 0]
+    is_skin = _blur(plain, 1)
+    gain = np.minimum(_SHARE * np.minimum(gap, around + 0.15 * is_skin), _MOST)[..., None]
 
     # Shade is lit by the sky or by the ground. Brightened as it is, it turns orange or magenta.
-    tint = lit_hue - _spread(hue, plain, len(level) / 128)
-    return (gain + tint * (gain / 0.45).clip(0, 0.9)) * bare[..., None]
+    tint = (_RICHER * lit_hue - _blur(hue, len(level) / 128)) * (0.7 + 0.3 * is_skin[..., None])
+    return (gain + tint * (gain / 0.45).clip(0, 0.8)) * bare[..., None]
 
 
-def _beard(
-    hue: np.ndarray, lit_hue: np.ndarray, gap: np.ndarray, parts: Mapping[str, np.ndarray]
-) -> np.ndarray:
-    """Dark and grey parts below the nose, 0..1. Skin in shade keeps most of its colour."""
-    saturation = _blur(hue @ lit_hue / (lit_hue @ lit_hue + 1e-4), 1.5)
+def _beard(gap: np.ndarray, plain: np.ndarray, parts: Mapping[str, np.ndarray]) -> np.ndarray:
+    """How much of the gap below the nose is hair: a beard is dark even on the lit side."""
     nose = parts["nose"].sum(axis=1, keepdims=True)
-    below = np.cumsum(nose, axis=0) > 0.85 * nose.sum()
-    return below * ((0.85 - saturation) / 0.25).clip(0, 1) * (gap / 0.2).clip(0, 1)
+    jaw = (np.cumsum(nose, axis=0) > 0.9 * nose.sum()) * parts["face"]
+    below_lips = (
+        np.cumsum(parts["mouth"].any(axis=1))[:, None] * ~parts["mouth"].any(axis=1)[:, None]
+    )
+    chin = (below_lips > 0) & (jaw * plain > 0.5)
+    if not chin.any():
+        return np.zeros_like(gap)
+    return 2 * np.quantile(gap[chin], 0.15) * (1.5 * _blur(jaw, len(gap) / 44)).clip(0, 1)
 
 
 def _spread(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:

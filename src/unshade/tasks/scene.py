@@ -1,5 +1,7 @@
 """Cast shadows anywhere in the frame."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -23,7 +25,12 @@ def from_scene(network: Network, photo: Photo, mask: np.ndarray | None) -> Corre
         size = 32 * np.ceil(size * (stretch, 1 / stretch) / 32).astype(int)
     seen = view(photo, affine(extent / size, corner), (int(size[0]), int(size[1])))
     found = network(seen, mask, "scene")
-    gain = shadow_gain(seen, found.clean) * (mask is not None or found.score >= THRESHOLD)
+    if mask is None:
+        gain = shadow_gain(seen, found.clean) * (found.score >= THRESHOLD)
+    else:
+        # Unsure of a shadow's depth, the network takes too little. A second look takes the rest.
+        again = network(replace(seen, pixels=found.clean.clip(0, 1)), mask, "scene")
+        gain = _faded_where_cut(shadow_gain(seen, again.clean), seen.sample(mask) > 0.02)
     return relight(seen, gained(seen.pixels, np.exp(gain)), score=found.score)
 
 
@@ -32,3 +39,21 @@ def _window(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     box, whole = np.array(cv2.boundingRect(mask)), np.array(mask.shape[::-1])
     extent = np.minimum(whole, round(max(_CONTEXT * box[2:].max(), whole.max() / 4)))
     return (box[:2] + (box[2:] - extent) // 2).clip(0, whole - extent), extent
+
+
+def _faded_where_cut(gain: np.ndarray, masked: np.ndarray) -> np.ndarray:
+    """Where a shadow runs on past the mask, ease the gain out, or the brush's edge would show."""
+    within, beyond = (
+        cv2.distanceTransform(x.astype(np.uint8), cv2.DIST_L2, 3) for x in (masked, ~masked)
+    )
+    if masked.all() or not masked.any():
+        return gain
+    width = float(np.clip(0.8 * within.max(), 1, 48))
+    ring = ((beyond > 3) & (beyond < 8)).astype(
+        np.float32
+    )  # past a penumbra that a tight mask cuts
+    level = gain.mean(axis=2).clip(0)
+    left, weight = (cv2.GaussianBlur(x, (0, 0), 2 + width / 3) for x in (level * ring, ring))
+    running_on = (2.5 * left / (weight + 1e-4) / (level + 0.05)).clip(0, 1)
+    inwards = (within / width).clip(0, 1)
+    return gain * (1 - running_on * (1 - inwards * inwards * (3 - 2 * inwards)))[..., None]
