@@ -209,6 +209,22 @@ def test_linear_grey_is_seen_as_it_looks(picture):
         )
 
 
+def test_pillow_gets_an_hdr_photo_as_it_looks(picture):
+    photo = read(TWINS["PQ"](light_of(picture / 255)))
+    assert distance(np.asarray(photo.to_pil()), picture) < 0.3
+
+
+def test_a_profile_with_no_way_back_is_taken_for_srgb(picture, saved):
+    flat = bytearray(ADOBE)
+    for name in (b"rXYZ", b"gXYZ", b"bXYZ"):
+        at = int.from_bytes(flat[flat.index(name) + 4 :][:4])
+        flat[at + 8 : at + 20] = bytes(12)
+    photo = read(saved(picture, "PNG", icc_profile=bytes(flat)))
+    assert np.array_equal(
+        corrected(photo, "mark").pixels, corrected(read(saved(picture, "PNG")), "mark").pixels
+    )
+
+
 def test_a_png_in_limited_range_is_stretched():
     pixels = np.uint8([[[16, 126, 235]]])
     assert read(png(pixels, cICP=bytes([1, 13, 0, 0]))).pixels.tolist() == [[[0, 128, 255]]]

@@ -139,13 +139,15 @@ def space_of(icc: bytes, cicp: tuple[int, int] | None, channels: int, peak: floa
     if not _fits(icc, channels):
         return Space(channels)
     probe = _probe(channels)
+    space = (_InputOnly if _is_input_only(icc) else _Profiled)(channels, icc)
     try:
         shown = _transform(probe, icc, _srgb(), 3)
-    except imagecodecs.CmsError:
+        if np.abs(shown - probe).max() < 1 / 255:
+            return Space(channels)
+        space.from_srgb(shown)  # a damaged profile may have no way back
+    except (imagecodecs.CmsError, np.linalg.LinAlgError):
         return Space(channels)
-    if np.abs(shown - probe).max() < 1 / 255:
-        return Space(channels)
-    return (_InputOnly if _is_input_only(icc) else _Profiled)(channels, icc)
+    return space
 
 
 def cmyk_to_srgb(ink: np.ndarray, icc: bytes) -> np.ndarray:

@@ -62,6 +62,13 @@ class Photo:
         """The inverse of `to_srgb`."""
         return self.space.from_srgb(values)
 
+    def in_srgb(self) -> Self:
+        """This photo as RGB in sRGB, at its own depth."""
+        pixels = self.space.pixels_to_srgb(self.pixels)
+        source = self.source and replace(self.source, data=None)
+        metadata = profiles.as_srgb(self.metadata)
+        return replace(self, pixels=pixels, metadata=metadata, source=source, peak=1.0)
+
     def to_rgb8(self) -> np.ndarray:
         """The whole picture as HxWx3 uint8 sRGB, without alpha."""
         pixels = self.space.pixels_to_srgb(self.pixels)
@@ -135,6 +142,8 @@ class Photo:
 
     def to_pil(self) -> Image.Image:
         """An upright image with the photo's `info`. Pillow holds 16 bits for plain grey only."""
+        if hdr.is_hdr(self.metadata.cicp) and not self.metadata.icc:  # Pillow has no HDR codes
+            return self.in_srgb().to_pil()
         channels = self.channels()
         if channels.shape[2] > 1:
             channels = rescale(channels, 8 * channels.itemsize, 8)

@@ -145,8 +145,7 @@ def _fit_colour(photo: Photo, target: Format, notes: list[str]) -> Photo:
         notes.append(f"{name} cannot hold the colour profile: converted to sRGB")
     elif not widened:
         return photo
-    pixels = photo.space.pixels_to_srgb(photo.pixels)
-    return replace(photo, pixels=pixels, metadata=profiles.as_srgb(metadata))
+    return photo.in_srgb()
 
 
 def _arrange(photo: Photo, target: Format) -> DecodedFile:
