@@ -7,7 +7,7 @@ DATA holds portraits/pairs, portraits/clean and scenes/test. Give fonts that are
 
 import collections
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated
 
 import cv2
 import numpy as np
@@ -18,7 +18,6 @@ from synthetic import Spoiler
 import unshade
 from unshade.evaluation import evaluate, metrics
 from unshade.faces import find_faces
-from unshade.options import Task
 from unshade.training.packing import is_held_out
 
 PAIRS = {"portrait": "portraits/pairs", "scene": "scenes/test"}
@@ -84,7 +83,7 @@ def main(
     model: Path | None = None,
     keep: Path = Path("runs/quality"),
 ) -> None:
-    for name in task or get_args(Task):
+    for name in task or ("portrait", "tattoo", "watermark", "scene"):
         options = unshade.Options(name, model=model)
         print(f"\n## {name}")
         if name in PAIRS:

@@ -7,8 +7,8 @@ from .api.estimating import load as load
 from .api.result import Estimate as Estimate
 from .errors import NoFaceError as NoFaceError
 from .errors import UnshadeError as UnshadeError
-from .options import Options as Options
 from .photo import Photo as Photo
 from .photo import read as read
 from .photo import write as write
+from .tasks.options import Options as Options
 from .training.cycle.cast import Adder as Adder

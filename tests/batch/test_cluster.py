@@ -8,11 +8,11 @@ from unittest.mock import Mock
 import psutil
 import pytest
 
-from unshade.batch import Settings
+from unshade.batch import BatchSettings
 from unshade.batch.cluster import _check, connect, joined
 from unshade.errors import MissingExtraError
 from unshade.models.network_file import shipped
-from unshade.options import Options
+from unshade.tasks.options import Options
 
 
 def files(folder):
@@ -66,11 +66,11 @@ def test_an_address_where_nothing_listens_fails_at_once(photos, start):
 def test_a_gpu_worker_keeps_its_model_between_photos(model, monkeypatch):
     ray = Mock(cluster_resources=lambda: {"GPU": 1}, get=lambda pending: None)
     monkeypatch.setattr("unshade.batch.cluster.joined", lambda address: nullcontext(ray))
-    with connect("auto", Settings(Options("scene", model=model, device="cuda"))):
+    with connect("auto", BatchSettings(Options("scene", model=model, device="cuda"))):
         assert ray.remote.call_args.kwargs.items() >= {"num_gpus": 1, "max_calls": 0}.items()
 
 
 def test_a_worker_with_another_model_file_is_refused(model, tmp_path):
-    settings = Settings(Options("scene", model=shutil.copy(model, tmp_path)))
+    settings = BatchSettings(Options("scene", model=shutil.copy(model, tmp_path)))
     shutil.copy(shipped("scene"), settings.options.model)
     assert "not the one that the command started with" in _check(settings)

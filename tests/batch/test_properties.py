@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from unshade.api import estimating
-from unshade.batch.jobs import Job, Settings, correct
-from unshade.options import Options
+from unshade.batch.jobs import BatchSettings, Job, correct
 from unshade.photo import Photo, encode, read, write
+from unshade.tasks.options import Options
 
 seeded = settings(max_examples=40, derandomize=True, database=None, deadline=None)
 sides = st.one_of(st.integers(1, 3), st.integers(4, 200))
@@ -43,7 +43,7 @@ def corrected(file, options, mask=None):
     with tempfile.TemporaryDirectory() as folder:
         job = Job(Path(folder, f"in{file[0]}"), Path(folder, f"out{file[0]}"))
         job.source.write_bytes(file[1])
-        return correct(job, Settings(options, mask)).result
+        return correct(job, BatchSettings(options, mask)).result
 
 
 @seeded

@@ -10,15 +10,15 @@ import pytest
 from PIL import Image
 
 from unshade import batch
-from unshade.options import Options
 from unshade.photo import read
+from unshade.tasks.options import Options
 
 
 @pytest.fixture
 def run(model):
     def outcomes(output="out", **settings):
         jobs = batch.plan([Path("in")], output)
-        return list(batch.run(jobs, batch.Settings(Options("scene", model=model), **settings)))
+        return list(batch.run(jobs, batch.BatchSettings(Options("scene", model=model), **settings)))
 
     return outcomes
 

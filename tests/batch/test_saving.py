@@ -116,7 +116,7 @@ def test_new_shipped_weights_end_the_proof(scene, monkeypatch):
         return CliRunner().invoke(app, ["scene", "in/a.bmp"]).exit_code
 
     assert (run(), run()) == (0, 0)
-    monkeypatch.setattr("unshade.api.provenance.shipped", lambda task: Path("model.onnx"))
+    monkeypatch.setattr("unshade.tasks.table.shipped", lambda name: Path("model.onnx"))
     assert run() == 1
 
 

@@ -58,6 +58,18 @@ def gain(correction, photo, clean):
     return psnr(applied(correction, photo), clean.pixels) - psnr(photo.pixels, clean.pixels)
 
 
+def on_face(pixels, face):
+    """The face alone, since a large unchanged background would hide damage to it."""
+    x, y, width, height = face.box
+    return pixels[y : y + height, x : x + width]
+
+
+def fine_detail(pixels):
+    """Pores, lashes and the edges of features, whatever the light on them."""
+    level = np.log(pixels.mean(axis=2) + 14)
+    return level - cv2.GaussianBlur(level, (0, 0), 1.5)
+
+
 def test_the_prior_alone_finds_and_lifts_a_shadow(shadowed, clean, face):
     method = InvertMethod("portrait", preset=brief(settings.SHADOW_ALONE, 20))
     correction = method.correct(shadowed, face)
@@ -89,20 +101,35 @@ def test_a_seed_fixes_the_result_and_leaves_torch_s_own_generator_out(shadowed, 
 
 
 @pytest.mark.parametrize("task", ["portrait", "tattoo", "watermark"])
-def test_a_clean_portrait_is_left_alone(task, clean):
+def test_a_clean_portrait_is_left_alone(task, clean, face):
     result = unshade.estimate(clean, unshade.Options(task, method="invert")).apply()
-    assert psnr(result.pixels, clean.pixels) >= 40
+    assert psnr(on_face(result.pixels, face), on_face(clean.pixels, face)) >= 45
+
+
+@pytest.mark.parametrize("preset", [settings.SHADOW, settings.SHADOW_ALONE], ids=["fast", "alone"])
+def test_the_optimiser_keeps_the_person_s_own_face(preset, shadowed, clean, face):
+    """The generator's face is only like the person's, so its features must not reach the result."""
+    result = applied(
+        InvertMethod("portrait", preset=brief(preset, 20)).correct(shadowed, face), shadowed
+    )
+    before, after, truth = (on_face(x, face) for x in (shadowed.pixels, result, clean.pixels))
+    assert psnr(after, truth) > psnr(before, truth) + 3
+    assert np.corrcoef(fine_detail(after).ravel(), fine_detail(truth).ravel())[0, 1] > 0.9
+    assert 0.85 < fine_detail(after).std() / fine_detail(truth).std() < 1.15
+    lit = (before == truth).all(axis=2)
+    assert np.abs(after[lit] - truth[lit].astype(int)).mean() < 8
 
 
 def test_a_mask_over_a_whole_clean_face_harms_nothing(clean, face):
     method = InvertMethod("tattoo", preset=brief(settings.MARK, 8, drawn=128))
     correction = method.correct(clean, face, mask=brushed(clean, face, (168, 2), 1.8))
-    assert psnr(applied(correction, clean), clean.pixels) >= 45
+    assert psnr(on_face(applied(correction, clean), face), on_face(clean.pixels, face)) >= 37
 
 
 def test_soften_lightens_the_result(shadowed, face):
     method = InvertMethod("portrait", preset=brief(settings.SHADOW, 1))
-    plain, soft = (method.correct(shadowed, face, soften=soften).clean for soften in (0, 1))
+    both = (unshade.Options("portrait", soften=soften) for soften in (0, 1))
+    plain, soft = (method.correct(shadowed, face, options=options).clean for options in both)
     assert (soft >= plain - 1e-6).all()
     assert soft.mean() > plain.mean()
 

@@ -109,7 +109,7 @@ def corrected(photo, kind):
         correction = relight(seen, seen.pixels * (1 + where[..., None] * (0.7, 0.55, 0.4)))
     else:
         correction = replace(seen, np.full((32, 48, 3), (0.6, 0.45, 0.35)), where)
-    return Estimate(photo, [], [correction], [0]).apply(0.7)
+    return Estimate(photo, [], [correction], [None]).apply(0.7)
 
 
 def distance(a, b):
@@ -148,7 +148,7 @@ def test_hdr_highlights_are_seen_and_kept(code, coded):
 
     flat = view(photo, affine(1), (96, 64))
     lifted = relight(flat, flat.pixels + 0.1 * (np.arange(96) < 70)[:, None])
-    result = Estimate(photo, [], [lifted], [0]).apply().pixels
+    result = Estimate(photo, [], [lifted], [None]).apply().pixels
     assert (result[:, :68] > photo.pixels[:, :68]).all()
     assert np.array_equal(result[:, 74:], photo.pixels[:, 74:])
 

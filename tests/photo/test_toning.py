@@ -36,7 +36,7 @@ def with_a_tint(photo, fill=False):
         correction = replace(seen, np.full((128, 128, 3), (0.8, 0.5, 0.5)), WHERE)
     else:
         correction = relight(seen, seen.pixels * (1 + WHERE[..., None] * (0.5, 0.2, 0.3)))
-    return Estimate(photo, [], [correction], [0]).apply().pixels
+    return Estimate(photo, [], [correction], [None]).apply().pixels
 
 
 @pytest.mark.parametrize("tone", TONES)

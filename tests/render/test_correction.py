@@ -27,7 +27,7 @@ def small(pixels):
 
 
 def applied(pixels, correction, strength=1.0):
-    return Estimate(Photo.from_array(pixels), [], [correction], [0]).apply(strength).pixels
+    return Estimate(Photo.from_array(pixels), [], [correction], [None]).apply(strength).pixels
 
 
 def error(a, b):

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import unshade
 from unshade.cli.commands import app
 from unshade.errors import ModelError, OptionError, UnshadeError
-from unshade.models.network_file import shipped
+from unshade.tasks.table import TASKS
 from unshade.training import checkpoint, supervised
 from unshade.training.export import load_corrector
 from unshade.training.length import Length
@@ -83,7 +83,7 @@ def test_the_command_goes_on_from_the_shipped_network(pack_file, samples, tmp_pa
 
 @pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
 def test_each_shipped_network_loads_back_for_its_recipe(recipe):
-    network, card = load_corrector(shipped(recipe.tasks[0]))
+    network, card = load_corrector(TASKS[recipe.tasks[0]].weights)
     assert (network.shape, card.tasks, card.size) == (recipe.shape, list(recipe.tasks), recipe.size)
 
 

@@ -29,13 +29,13 @@ class Brighten:
     calls: list = field(default_factory=list)
 
     def load(self, options):
-        def correct(photo, face, *, mask, soften, progress):
+        def correct(photo, face, *, mask, options, progress):
             self.calls.append(options)
             if options.method == "invert":
                 self._pause(progress)
             whole = affine(np.array(photo.pixels.shape[1::-1]) / 64)
             seen = view(photo, face.alignment(64, 0.7) if face else whole, (64, 64))
-            return relight(seen, seen.pixels * (1.3 + soften / 2))
+            return relight(seen, seen.pixels * (1.3 + options.soften / 2))
 
         return SimpleNamespace(correct=correct)
 

@@ -10,8 +10,8 @@ from PIL import Image, ImageCms
 
 from unshade.api import estimating
 from unshade.errors import MissingExtraError
-from unshade.options import Options
 from unshade.photo import encode, read
+from unshade.tasks.options import Options
 
 
 @pytest.mark.parametrize("task", ["portrait", "scene", "tattoo", "watermark"])
@@ -95,7 +95,7 @@ def test_a_file_name_stays_text(client, pair, stored, name, expected):
         ("scene?strength=nan", 400, "bad_option", "strength"),
         ("scene?strenght=1", 400, "bad_option", "strenght"),
         ("scene?model=some.onnx", 400, "bad_option", "model"),
-        ("scene?method=invert", 400, "bad_option", "needs a face"),
+        ("scene?method=invert", 400, "bad_option", "not for scene"),
         ("scene?format=exe", 400, "bad_option", "'png'"),
         ("portrait?box=1,2,3", 400, "bad_option", "box"),
         ("selfie", 400, "bad_option", "'portrait'"),

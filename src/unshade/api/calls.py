@@ -1,10 +1,14 @@
-"""One call for each task: a path, a PIL image or an array in, and the same kind out."""
+"""A function for each row of the table of tasks, such as `unshade.portrait`."""
 
+import functools
+import inspect
 import os
+import textwrap
 import warnings
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from pathlib import Path
-from typing import TypedDict, Unpack, overload
+from typing import Any, ParamSpec, Protocol, cast, overload
 
 import numpy as np
 from PIL import Image
@@ -12,105 +16,120 @@ from PIL import Image
 from unshade.api.estimating import Source, estimate
 from unshade.api.provenance import recipe
 from unshade.errors import OptionError
-from unshade.options import Box, MethodName, Options, Preset, Task, check_type
+from unshade.options import OPTIONS, OptionValues, as_path, check_type
 from unshade.photo import PhotoError, read_mask, result_path
 from unshade.photo.naming import check_format
 from unshade.photo.writing import encode_for
-from unshade.storage.files import as_path, fingerprint
+from unshade.storage.files import fingerprint
 from unshade.storage.outputs import Origin, Output, check_not_inputs
+from unshade.tasks.options import Options
+from unshade.tasks.table import TASKS, Task
 
 PathLike = str | os.PathLike[str]
+P = ParamSpec("P")
+
+_HELP = """{summary}
+
+The result is of the same kind as `source`: an array, a PIL image, or the path that is written.
+Errors that a caller can mend are subclasses of `unshade.UnshadeError`.
+
+source: A path, a PIL image, or an array. An array is H x W, or H x W x 1 to 4 in RGB order:
+    uint8, uint16, or float in 0..1.
+output: Where a path's result goes. Without it: NAME-unshaded.EXT beside the photo.
+overwrite: Whether to replace a file at the result's name. An input is never replaced.
+mask: A path, image or array of the photo's size, white where to fix. No other pixel changes.
+{options}
+"""
 
 
-class Keywords(TypedDict, total=False):
-    """The fields of `Options` after `task`."""
+@dataclass(frozen=True)
+class _Arguments(OptionValues):
+    """All that follows the source in a call. Type checkers take the keywords from here."""
 
-    method: MethodName
-    strength: float
-    soften: float
-    faces: tuple[int, ...]
-    box: Box | None
-    model: Path | None
-    device: str
-    preset: Preset
-    prior: Path | None
-    seed: int
+    output: PathLike | None = None
+    _: KW_ONLY
+    overwrite: bool = False
+    mask: Source | None = None
 
 
-class Verb:
-    """Runs one task. See `__call__`."""
-
-    def __init__(self, task: Task) -> None:
-        self.task = task
-
-    @overload
-    def __call__(
-        self, source: np.ndarray, *, mask: Source | None = None, **options: Unpack[Keywords]
-    ) -> np.ndarray: ...
-
-    @overload
-    def __call__(
-        self, source: Image.Image, *, mask: Source | None = None, **options: Unpack[Keywords]
-    ) -> Image.Image: ...
+class TaskFunction(Protocol[P]):
+    """The same kind of picture comes out as went in."""
 
     @overload
-    def __call__(
-        self,
-        source: PathLike,
-        output: PathLike | None = None,
-        *,
-        overwrite: bool = False,
-        mask: Source | None = None,
-        **options: Unpack[Keywords],
-    ) -> Path: ...
-
-    def __call__(
-        self,
-        source: Source,
-        output: PathLike | None = None,
-        *,
-        overwrite: bool = False,
-        mask: Source | None = None,
-        **options: Unpack[Keywords],
-    ) -> np.ndarray | Image.Image | Path:
-        """Correct one photo.
-
-        An array is H x W, or H x W x 1 to 4 in RGB order: uint8, uint16, or float in 0..1. A
-        path's result is written to `output`, or to NAME-unshaded.EXT beside it.
-        """
-        if unknown := sorted(set(options) - Keywords.__optional_keys__):
-            known = ", ".join(["mask", "overwrite", *Keywords.__annotations__])
-            raise OptionError(f"there is no keyword '{unknown[0]}'; choose from {known}")
-        settings = Options(self.task, **options)
-        check_type("overwrite", overwrite, bool)
-        if isinstance(source, np.ndarray | Image.Image):
-            if output is not None:
-                raise OptionError("output goes with a path; images and arrays are returned")
-            result = estimate(source, settings, mask=mask).apply()
-            return result.to_array() if isinstance(source, np.ndarray) else result.to_pil()
-        path = as_path(source, "a picture that is no image or array")
-        if not path.name:
-            raise PhotoError(f"cannot open {path}: it is a folder")
-        target = result_path(path) if output is None else as_path(output, "output")
-        format = check_format(target.suffix) if target.suffix != path.suffix else None
-        within = None if mask is None else read_mask(mask)
-        file = Output(
-            target,
-            inputs=[path, *([Path(mask)] if isinstance(mask, str | os.PathLike) else [])],
-            replaces="any file" if overwrite else "nothing",
-            remedy="pass overwrite=True to replace it",
-        )
-        check_not_inputs([target], filter(None, (settings.model, settings.prior)))
-        file.check()
-        origin = Origin.of(path, fingerprint(recipe(settings, within), format))
-        encoded = encode_for(estimate(path, settings, mask=within).apply(), target)
-        replace(file, origin=origin).write(encoded.data)
-        for note in encoded.notes:
-            warnings.warn(f"{target}: {note}", stacklevel=2)
-        return target
+    def __call__(self, source: np.ndarray, *args: P.args, **kwargs: P.kwargs) -> np.ndarray: ...
+    @overload
+    def __call__(self, source: Image.Image, *args: P.args, **kwargs: P.kwargs) -> Image.Image: ...
+    @overload
+    def __call__(self, source: PathLike, *args: P.args, **kwargs: P.kwargs) -> Path: ...
 
 
-portrait = Verb("portrait")
-tattoo = Verb("tattoo")
-watermark = Verb("watermark")
-scene = Verb("scene")
+def _functions(arguments: Callable[P, _Arguments]) -> Callable[[str], TaskFunction[P]]:
+    """A lookup by a task's name, for functions that take a source and then these arguments."""
+
+    @functools.cache
+    def function_for(name: str) -> TaskFunction[P]:
+        if name not in TASKS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+        def function(source: Source, *args: P.args, **kwargs: P.kwargs) -> Any:
+            if unknown := sorted(set(kwargs) - {field.name for field in fields(_Arguments)}):
+                known = ", ".join(list(_signature(TASKS[name]).parameters)[1:])
+                raise OptionError(f"there is no keyword '{unknown[0]}'; choose from {known}")
+            return _correct(name, source, arguments(*args, **kwargs))
+
+        _describe(function, TASKS[name])
+        return cast(TaskFunction[P], function)
+
+    return function_for
+
+
+__getattr__ = _functions(_Arguments)
+
+
+def _describe(function: Any, task: Task) -> None:
+    """Give the function its task's name, signature and text, for `help` and for `pickle`."""
+    lines = (f"{option.name}: {option.help}" for option in task.options)
+    options = "\n".join(textwrap.fill(line, 96, subsequent_indent="    ") for line in lines)
+    function.__name__ = function.__qualname__ = task.name
+    function.__doc__ = _HELP.format(summary=task.summary, options=options)
+    function.__signature__ = _signature(task)
+
+
+def _signature(task: Task) -> inspect.Signature:
+    every = inspect.signature(_Arguments).parameters
+    names = ["output", "overwrite", "mask", *(option.name for option in task.options)]
+    source = inspect.Parameter("source", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    return inspect.Signature([source, *(every[n].replace(annotation=source.empty) for n in names)])
+
+
+def _correct(task: str, source: Source, given: _Arguments) -> np.ndarray | Image.Image | Path:
+    options = Options(task, **{name: getattr(given, name) for name in OPTIONS})
+    check_type("overwrite", given.overwrite, bool)
+    if not isinstance(source, np.ndarray | Image.Image):
+        return _correct_file(as_path(source, "a picture that is no image or array"), options, given)
+    if given.output is not None:
+        raise OptionError("output goes with a path; images and arrays are returned")
+    result = estimate(source, options, mask=given.mask).apply()
+    return result.to_array() if isinstance(source, np.ndarray) else result.to_pil()
+
+
+def _correct_file(path: Path, options: Options, given: _Arguments) -> Path:
+    if not path.name:
+        raise PhotoError(f"cannot open {path}: it is a folder")
+    target = result_path(path) if given.output is None else as_path(given.output, "output")
+    format = check_format(target.suffix) if target.suffix != path.suffix else None
+    mask = None if given.mask is None else read_mask(given.mask)
+    file = Output(
+        target,
+        inputs=[path, *([Path(given.mask)] if isinstance(given.mask, str | os.PathLike) else [])],
+        replaces="any file" if given.overwrite else "nothing",
+        remedy="pass overwrite=True to replace it",
+    )
+    check_not_inputs([target], options.model_files)
+    file.check()
+    origin = Origin.of(path, fingerprint(recipe(options, mask), format))
+    encoded = encode_for(estimate(path, options, mask=mask).apply(), target)
+    replace(file, origin=origin).write(encoded.data)
+    for note in encoded.notes:
+        warnings.warn(f"{target}: {note}", stacklevel=4)  # the caller of the task's function
+    return target

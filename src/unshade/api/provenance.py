@@ -2,15 +2,13 @@
 
 import functools
 import hashlib
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
 from unshade.errors import ModelError
-from unshade.models.network_file import shipped
-from unshade.options import Options
 from unshade.storage.files import digest, fingerprint, stamp
+from unshade.tasks.options import Options
 
 
 def recipe(options: Options, mask: np.ndarray | None) -> str:
@@ -18,16 +16,18 @@ def recipe(options: Options, mask: np.ndarray | None) -> str:
 
     The device is left out, so that a batch that stopped on a GPU can go on without one.
     """
-    values = asdict(options)
-    for name in ("model", "prior", "device"):
-        del values[name]
+    values = {
+        option.name: getattr(options, option.name)
+        for option in options.row.options
+        if not option.is_file and option.name != "device"
+    }
     pixels = None if mask is None else (mask.shape, hashlib.sha256(mask.tobytes()).hexdigest())
-    return fingerprint(sorted(values.items()), pixels, networks(options))
+    return fingerprint(options.task, sorted(values.items()), pixels, networks(options))
 
 
 def networks(options: Options) -> str:
     """Equal while the files of the networks that these options run have the same content."""
-    files = [options.model or shipped(options.task), *filter(None, [options.prior])]
+    files = [options.model or options.row.weights, *filter(None, [options.prior])]
     try:
         return fingerprint(*(_digest(file, stamp(file)) for file in files))
     except OSError as error:

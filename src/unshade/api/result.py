@@ -8,27 +8,28 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from unshade.errors import NoFaceError
 from unshade.faces import Face
-from unshade.options import check_strength, check_type, face_numbers
+from unshade.options import OPTIONS, as_path, check_type
 from unshade.photo import Photo
 from unshade.photo.pixels import bands, brightest
 from unshade.render.correction import Correction
 from unshade.render.layers import encode_layers, layer_outputs, layer_path
 from unshade.render.relighting import PEDESTAL
-from unshade.storage.files import as_path
 from unshade.storage.outputs import Origin
+from unshade.tasks.subjects import check_numbers
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A photo and its corrections, as `unshade.estimate` gives them."""
+
     photo: Photo
     faces: Sequence[Face]  # all that were found, left to right
     corrections: Sequence[Correction]
-    numbers: Sequence[int]  # for each correction, its face from 1, or 0 if it has none
+    numbers: Sequence[int | None]  # for each correction, its face from 1, if it has one
     strength: float = 1.0
     within: np.ndarray | None = None  # the user's mask: H x W uint8
-    mask_file: Path | None = None  # that it was read from, which no layer may replace
+    mask_file: Path | None = None  # the mask's file, which no layer may replace
 
     @property
     def score(self) -> float:
@@ -37,7 +38,7 @@ class Estimate:
 
     def apply(self, strength: float | None = None) -> Photo:
         """The corrected photo at full size; the same object if no pixel changes."""
-        strength = check_strength(self.strength if strength is None else strength)
+        strength = OPTIONS["strength"].check(self.strength if strength is None else strength)
         corrections = [correction for correction in self.corrections if not correction.is_empty]
         if not strength or not corrections:
             return self.photo
@@ -65,7 +66,7 @@ class Estimate:
 
     def only(self, faces: Iterable[int]) -> "Estimate":
         """The same estimate for these faces alone, counted from 1."""
-        chosen = {0, *check_numbers(faces, len(self.faces))}
+        chosen = {None, *check_numbers(faces, len(self.faces))}
         kept = [index for index, number in enumerate(self.numbers) if number in chosen]
         return dataclasses.replace(
             self,
@@ -98,15 +99,8 @@ class Estimate:
         return list(files)
 
 
-def check_numbers(numbers: Iterable[int], found: int) -> list[int]:
-    numbers = list(face_numbers(numbers))
-    for number in numbers:
-        if not 1 <= number <= found:
-            raise NoFaceError(f"there is no face {number}: found {found}")
-    return numbers
-
-
 def _confine(pixels: np.ndarray, original: np.ndarray, mask: np.ndarray) -> None:
+    """Undo the change to `pixels` where the mask is black, and part of it where it is grey."""
     for rows in bands(pixels):
         if not mask[rows].any():
             pixels[rows] = original[rows]

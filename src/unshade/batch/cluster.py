@@ -14,10 +14,10 @@ from urllib.parse import urlsplit
 
 from unshade.api import estimating
 from unshade.batch.jobs import (
+    BatchSettings,
     Corrected,
     Job,
     Outcome,
-    Settings,
     Worker,
     check_networks,
     correct,
@@ -26,13 +26,14 @@ from unshade.batch.jobs import (
 from unshade.errors import UnshadeError, needs_extra
 from unshade.models import downloads
 from unshade.storage.files import real
+from unshade.tasks.fast import Progress
 
 _RETRIES = 3  # after a worker or its machine dies
 _MOST_IN_FLIGHT = 256
 
 
 @contextmanager
-def connect(address: str, settings: Settings) -> Iterator[tuple[Worker, int]]:
+def connect(address: str, settings: BatchSettings) -> Iterator[tuple[Worker, int]]:
     """A worker that sends its job to the cluster, and how many jobs to have there at once."""
     options = settings.options
     if address == "local":
@@ -47,7 +48,7 @@ def connect(address: str, settings: Settings) -> Iterator[tuple[Worker, int]]:
             raise UnshadeError(f"on the Ray cluster: {problem}")
         task = remote(_correct)
 
-        def worker(job: Job, settings: Settings, progress: estimating.Progress) -> Corrected:
+        def worker(job: Job, settings: BatchSettings, progress: Progress) -> Corrected:
             pending = task.remote(job, job.source.read_bytes(), settings)
             while not ray.wait([pending], timeout=0.2)[0]:
                 progress("on the cluster", 0)  # raises when the batch is stopped
@@ -104,7 +105,7 @@ def _private_environment() -> Iterator[None]:
             os.environ.update(before)
 
 
-def _check(settings: Settings) -> str | None:
+def _check(settings: BatchSettings) -> str | None:
     try:
         estimating.load(settings.options)
         check_networks(settings)
@@ -113,7 +114,7 @@ def _check(settings: Settings) -> str | None:
     return None
 
 
-def _correct(job: Job, data: bytes, settings: Settings) -> Corrected:
+def _correct(job: Job, data: bytes, settings: BatchSettings) -> Corrected:
     """On a worker, which writes nothing."""
     try:
         return correct(job, settings, data=data)

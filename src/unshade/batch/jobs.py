@@ -11,9 +11,10 @@ import numpy as np
 
 from unshade.api import estimating, provenance
 from unshade.errors import ModelError, UnshadeError
-from unshade.options import Options
 from unshade.photo import read
 from unshade.photo.writing import encode_for
+from unshade.tasks.fast import Progress
+from unshade.tasks.options import Options
 
 Status = Literal["done", "unchanged", "kept", "failed"]
 
@@ -32,7 +33,7 @@ class Job:
 
 
 @dataclass
-class Settings:
+class BatchSettings:
     """What all the jobs of a batch share."""
 
     options: Options
@@ -66,13 +67,13 @@ class Corrected:
     layers: dict[str, bytes] = field(default_factory=dict)  # by the end of each one's name
 
 
-Worker = Callable[[Job, Settings, estimating.Progress], Corrected]
+Worker = Callable[[Job, BatchSettings, Progress], Corrected]
 
 
 def correct(
     job: Job,
-    settings: Settings,
-    progress: estimating.Progress | None = None,
+    settings: BatchSettings,
+    progress: Progress | None = None,
     data: bytes | None = None,
 ) -> Corrected:
     """Do the job without writing. `data` stands in for its file, on a machine that lacks it."""
@@ -84,13 +85,13 @@ def correct(
         result = found.apply()
         layers = found.layer_files(result) if job.layers else {}
         status: Status = "unchanged" if result is photo else "done"
-        faces = None if settings.options.task == "scene" else len(found.faces)
+        faces = len(found.faces) if settings.options.row.finds_faces else None
         del photo, found  # frees the original pixels for the encoder
         encoded = encode_for(result, job.target, job.format)
     return Corrected(Outcome(job, status, notes=encoded.notes, faces=faces), encoded.data, layers)
 
 
-def check_networks(settings: Settings) -> None:
+def check_networks(settings: BatchSettings) -> None:
     """A result is recorded under the batch's recipe, so it must come from the same networks."""
     if provenance.networks(settings.options) != settings.networks:
         raise ModelError("the model's file is not the one that the command started with")

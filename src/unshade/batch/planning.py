@@ -7,11 +7,12 @@ from pathlib import Path
 
 from unshade.batch.jobs import Job
 from unshade.errors import OptionError
+from unshade.options import as_path
 from unshade.photo import find_photos, is_result, result_path, result_suffix
 from unshade.photo.formats import by_suffix
 from unshade.photo.naming import check_format
 from unshade.render.layers import layer_path, prefixes_of
-from unshade.storage.files import as_path, place, real
+from unshade.storage.files import place, real
 from unshade.storage.outputs import check_apart, check_not_inputs, proofs
 
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import get_args
 
 from unshade.batch.jobs import Outcome, Status
-from unshade.options import Options
+from unshade.tasks.options import Options
 
 FORMAT = 1
 KEYS = ("format", "options", "counts", "photos")
@@ -29,7 +29,7 @@ def to_json(outcomes: Sequence[Outcome], options: Options) -> str:
     ]
     report = {
         "format": FORMAT,
-        "options": asdict(options),
+        "options": {"task": options.task, **asdict(options)},
         "counts": {status: counts[status] for status in get_args(Status)},
         "photos": photos,
     }

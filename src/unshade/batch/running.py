@@ -11,19 +11,20 @@ from itertools import islice
 from pathlib import Path
 
 from unshade.api import estimating
-from unshade.batch.jobs import Job, Outcome, Settings, Worker, correct, describe
+from unshade.batch.cluster import connect
+from unshade.batch.jobs import BatchSettings, Job, Outcome, Worker, correct, describe
 from unshade.batch.saving import do_and_save, is_kept
 from unshade.errors import UnshadeError
-from unshade.options import Options
 from unshade.render.layers import existing_layers
 from unshade.storage.files import sweep
+from unshade.tasks.options import Options
 
 _MOST_THREADS = 8  # each holds one photo
 
 
 def run(
     jobs: Sequence[Job],
-    settings: Settings,
+    settings: BatchSettings,
     *,
     ray: str | None = None,
     progress: Callable[[Job, str, float], None] = lambda job, stage, done: None,
@@ -61,8 +62,6 @@ def run(
     with ExitStack() as stack:
         worker: Worker = correct
         if ray:
-            from unshade.batch.cluster import connect
-
             worker, threads = stack.enter_context(connect(ray, settings))
         else:
             estimating.load(settings.options)
@@ -80,7 +79,7 @@ def run(
         sweep(folder)
 
 
-def _settled(job: Job, settings: Settings, layers: Sequence[Path]) -> Outcome | None:
+def _settled(job: Job, settings: BatchSettings, layers: Sequence[Path]) -> Outcome | None:
     """The outcome of a job that need not or cannot be done, found before any time goes into it."""
     if job.problem:
         return Outcome(job, "failed", job.problem)

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from unshade.api import estimating
-from unshade.batch.jobs import Job, Outcome, Settings, Worker
+from unshade.batch.jobs import BatchSettings, Job, Outcome, Worker
 from unshade.render.layers import layer_outputs, layer_path
 from unshade.storage.files import fingerprint
 from unshade.storage.outputs import Origin, Output
+from unshade.tasks.fast import Progress
 
 
-def is_kept(job: Job, settings: Settings, layers: Sequence[Path]) -> bool:
+def is_kept(job: Job, settings: BatchSettings, layers: Sequence[Path]) -> bool:
     """Whether the job's files are all there. If not, raise unless they may be written.
 
     `layers` are the files that have names of this job's layers.
@@ -34,9 +34,7 @@ def is_kept(job: Job, settings: Settings, layers: Sequence[Path]) -> bool:
     return False
 
 
-def do_and_save(
-    job: Job, settings: Settings, worker: Worker, progress: estimating.Progress
-) -> Outcome:
+def do_and_save(job: Job, settings: BatchSettings, worker: Worker, progress: Progress) -> Outcome:
     result = _result(job, settings, _origin(job, settings))
     corrected = worker(job, settings, progress)
     if corrected.outcome.status != "failed":
@@ -48,12 +46,12 @@ def do_and_save(
     return corrected.outcome
 
 
-def _origin(job: Job, settings: Settings) -> Origin:
+def _origin(job: Job, settings: BatchSettings) -> Origin:
     known = None if settings.overwrite else job.target
     return Origin.of(job.source, fingerprint(settings.recipe, job.format), known)
 
 
-def _result(job: Job, settings: Settings, origin: Origin) -> Output:
+def _result(job: Job, settings: BatchSettings, origin: Origin) -> Output:
     return Output(
         job.target,
         origin,
@@ -63,7 +61,7 @@ def _result(job: Job, settings: Settings, origin: Origin) -> Output:
     )
 
 
-def _layers(result: Output, paths: Iterable[Path], settings: Settings) -> list[Output]:
+def _layers(result: Output, paths: Iterable[Path], settings: BatchSettings) -> list[Output]:
     """Layers are the same in whatever format the result is."""
     origin = Origin(settings.recipe, result.origin.source, result.origin.source_stamp)
     return layer_outputs(paths, origin, result.inputs, settings.overwrite, "--overwrite")

@@ -10,6 +10,7 @@ import typer
 from unshade.cli import evaluate, models, serve, tasks, train
 from unshade.cli.terminal import say
 from unshade.errors import OptionError, UnshadeError
+from unshade.tasks.table import TASKS
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -17,11 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(tasks.portrait)
-app.command()(tasks.scene)
-for mark in ("tattoo", "watermark"):
-    purpose = f"Take {mark}s off the head and neck, in photos that you have the right to edit."
-    app.command(mark, help=purpose)(tasks.marks)
+for task in TASKS.values():
+    app.command(task.name, help=task.summary)(tasks.command_for(task))
 app.command()(evaluate.evaluate)
 app.command()(models.models)
 app.command()(serve.serve)

@@ -1,57 +1,47 @@
-"""Running a batch for the four task commands, and telling the user how it went."""
+"""Running a batch for a task's command, and telling the user how it went."""
 
 import sys
 import time
 from collections import Counter
 from contextlib import closing
 from datetime import timedelta
-from pathlib import Path
-from typing import Any
 
 import typer
 
 from unshade import batch
 from unshade.batch.report import KEYS
+from unshade.cli.arguments import BatchArguments
 from unshade.cli.reports import report_output
 from unshade.cli.terminal import bars, say
-from unshade.errors import OptionError
-from unshade.options import Box, Options, Task
 from unshade.photo import read_mask
 from unshade.render.layers import layer_path
 from unshade.storage.outputs import check_not_inputs
+from unshade.tasks.options import Options
 
 
-def correct(
-    task: Task,
-    *,
-    inputs: list[Path],
-    output: str | None,
-    format: str | None,
-    overwrite: bool,
-    layers: Path | None,
-    report: Path | None,
-    ray: str | None,
-    mask: Path | None = None,
-    face: list[int] | None = None,
-    box: str | None = None,
-    **rest: Any,
-) -> None:
-    options = Options(task, faces=tuple(face or ()), box=_box(box), **rest)
-    jobs = batch.plan(inputs, output, format=format, layers=layers, mask=mask, overwrite=overwrite)
-    networks = [path for path in (options.model, options.prior) if path]
+def correct(options: Options, given: BatchArguments) -> None:
+    mask, overwrite = given.mask, given.overwrite
+    jobs = batch.plan(
+        given.inputs,
+        given.output,
+        format=given.format,
+        layers=given.layers,
+        mask=mask,
+        overwrite=overwrite,
+    )
     todo = [job for job in jobs if not job.problem]
-    check_not_inputs((job.target for job in todo), networks)
+    check_not_inputs((job.target for job in todo), options.model_files)
     report_file = None
-    if report:
-        read = [*networks, *filter(None, [mask]), *(job.source for job in todo)]
+    if given.report:
+        read = [*options.model_files, *filter(None, [mask]), *(job.source for job in todo)]
         written = [job.target for job in todo]
         written += [layer_path(job.layers, "mask") for job in todo if job.layers]
-        report_file = report_output(report, KEYS, read, written)
-    settings = batch.Settings(options, read_mask(mask) if mask else None, overwrite, mask)
+        report_file = report_output(given.report, KEYS, read, written)
+    settings = batch.BatchSettings(options, read_mask(mask) if mask else None, overwrite, mask)
 
     outcomes: list[batch.Outcome] = []
     try:
-        _run(jobs, settings, ray, outcomes)
+        _run(jobs, settings, given.ray, outcomes)
     except KeyboardInterrupt:
         say(f"Stopped after {len(outcomes)} of {len(jobs)}. Run it again to go on.", error=True)
         raise typer.Exit(130) from None
@@ -66,7 +56,10 @@ def correct(
 
 
 def _run(
-    jobs: list[batch.Job], settings: batch.Settings, ray: str | None, outcomes: list[batch.Outcome]
+    jobs: list[batch.Job],
+    settings: batch.BatchSettings,
+    ray: str | None,
+    outcomes: list[batch.Outcome],
 ) -> None:
     start, worked = time.monotonic(), 0
     with bars() as shown:
@@ -82,7 +75,7 @@ def _run(
                 left, suffix = len(jobs) - len(outcomes), ""
                 if worked and left:
                     shown.show("all", f"{len(outcomes)} of {len(jobs)}", worked, worked + left)
-                    if not sys.stderr.isatty():  # a log gets no bar
+                    if not sys.stderr.isatty():  # a log shows no bar, so the line gives the count
                         seconds = round((time.monotonic() - start) / worked * left)
                         suffix = f"  [{len(outcomes)}/{len(jobs)}, {timedelta(0, seconds)} left]"
                 shown.remove(outcome.job)
@@ -99,13 +92,3 @@ def _tell(outcome: batch.Outcome, suffix: str) -> None:
         say(f"{source} -> {target}{' (unchanged)' * (outcome.status == 'unchanged')}{suffix}")
     for note in outcome.notes:
         say(f"Note: {target}: {note}", error=True)
-
-
-def _box(text: str | None) -> Box | None:
-    if text is None:
-        return None
-    try:
-        x, y, width, height = map(int, text.split(","))
-    except ValueError:
-        raise OptionError(f"--box takes X,Y,W,H in whole pixels, not '{text}'") from None
-    return x, y, width, height

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from unshade.cli.terminal import say
 from unshade.errors import ModelError, OptionError, UnshadeError
-from unshade.storage.files import as_path
+from unshade.options import as_path
 
 
 def models(

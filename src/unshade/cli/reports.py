@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from unshade.errors import OptionError, OutputError
+from unshade.options import as_path
 from unshade.photo.formats import RAW_SUFFIXES, SUFFIXES
-from unshade.storage.files import as_path
 from unshade.storage.outputs import Output, check_apart, check_not_inputs
 
 

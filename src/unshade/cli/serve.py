@@ -5,8 +5,12 @@ from typing import Annotated
 import typer
 
 from unshade.errors import ModelError
-from unshade.options import Options
+from unshade.options import OPTIONS
+from unshade.tasks.options import Options
+from unshade.tasks.table import DEFAULT_TASK
 from unshade.web.limits import Limits
+
+_DEVICE = OPTIONS["device"]
 
 
 def serve(
@@ -18,7 +22,7 @@ def serve(
     queue: Annotated[
         int, typer.Option(min=1, help="Requests that may wait or run at once, for each method.")
     ] = Limits.queue,
-    device: Annotated[str, typer.Option(help="cpu, cuda or cuda:N.")] = "cpu",
+    device: Annotated[str, typer.Option(help=_DEVICE.help)] = _DEVICE.default,
 ) -> None:
     """Serve the web page and the HTTP API, to this computer only."""
     from unshade.api import estimating
@@ -28,7 +32,7 @@ def serve(
     app = create_app(Limits(upload=max_upload, queue=queue), device=device)
     with listen(port) as listener:
         try:
-            estimating.load(Options("portrait", device=device))
+            estimating.load(Options(DEFAULT_TASK, device=device))
         except ModelError as error:  # scenes work without the download, and a request tries again
             typer.echo(f"Faces cannot be found yet: {error}", err=True)
         typer.echo(f"unshade is at {address(listener)}  (Ctrl-C stops it)")

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from unshade.faces import Face, regions
 from unshade.inversion.decomposition import Layers, Problem
-from unshade.inversion.settings import Settings
+from unshade.inversion.settings import InversionSettings
 from unshade.photo import Photo
 from unshade.render.correction import Correction, log_gain
 from unshade.render.view import chain, cut, grid, view, warp
@@ -25,7 +25,7 @@ class Crop:
         face: Face,
         start: Correction,
         mask: np.ndarray | None,
-        settings: Settings,
+        settings: InversionSettings,
     ) -> None:
         self.settings, size = settings, settings.size
         self.start, self.view = start, view(photo, face.alignment(size), (size, size))
@@ -77,11 +77,15 @@ class Crop:
         else:
             colour, lit = _first_shadow(photo, clean, self.head)
         if not self.settings.from_fast:
-            colour, lit = np.full(3, 0.5), np.full_like(lit, self.settings.first_lit)  # line 12
+            colour, lit = (
+                np.full(3, 0.5),
+                np.full_like(lit, self.settings.first_lit),
+            )  # Algorithm 1, line 12
         lit = lit.clip(_SURE, 1 - _SURE)
         first = Layers(tensor(clean), tensor(colour[None, None]), tensor(lit), marked)
         return Problem(
-            # A shadow is drawn anew, so that only the optimiser's changes reach the result.
+            # For a shadow, the optimiser is given the first layers composed, and not the photo.
+            # Detail that the layers cannot express is then no error for it to chase.
             photo=tensor(photo) if marked or start.is_empty else first.compose(),
             region=tensor(self.weights),
             features=tuple(tensor(self.parts[name]) for name in FEATURES if self.parts[name].any()),
@@ -102,7 +106,7 @@ def _first_shadow(
     depth = (1 - shade.mean(axis=2)).clip(0)
     weight = (depth * head)[..., None] ** 2
     colour = ((shade * weight).sum((0, 1)) + 0.5) / (weight.sum() + 1)  # 0.5 with no evidence
-    colour = 1 - (1 - colour) * max(1.15, 0.5 / (1 - colour.mean()))  # leaves room to go deeper
+    colour = 1 - (1 - colour) * max(1.15, 0.5 / (1 - colour.mean()))  # darker, so the mask can grow
     return colour.clip(0.05, 1), 1 - depth / (1 - colour.mean())
 
 
@@ -115,7 +119,7 @@ def _first_mark(
     colour = ((photo * weight).sum((0, 1)) + 1e-6 * 0.5) / (weight.sum() + 1e-6)
     towards = colour - clean
     cover = ((photo - clean) * towards).sum(2) / ((towards**2).sum(2) + 1e-3)
-    # What the start left of an opaque mark has that same colour, and lies next to the rest.
+    # The fast method may miss parts of an opaque mark. They have its colour and lie close to it.
     near = cv2.dilate((cover > 0.9).astype(np.uint8), np.ones((len(photo) // 12,) * 2)) | shown
     return colour, 1 - np.maximum(cover, is_solid(photo, colour, len(photo), near))
 

@@ -9,19 +9,21 @@ import numpy as np
 from unshade.errors import NoFaceError
 from unshade.faces import Face
 from unshade.inversion.crop import Crop
-from unshade.inversion.finish import unmark, unshadow
+from unshade.inversion.distilled import DistilledPrior
 from unshade.inversion.mobile_stylegan import MobileStyleGan
-from unshade.inversion.optimiser import Optimiser, Progress
+from unshade.inversion.optimiser import Optimiser
 from unshade.inversion.prior import Prior
-from unshade.inversion.settings import Settings, preset_settings
-from unshade.inversion.sketch import Sketch
+from unshade.inversion.settings import InversionSettings, preset_settings
 from unshade.inversion.stylegan2 import StyleGan2
+from unshade.inversion.to_correction import mark_correction, shadow_correction
 from unshade.models.devices import torch_device
 from unshade.models.perceptual import Lpips
-from unshade.options import Preset, Task
+from unshade.options import Preset
 from unshade.photo import Photo
 from unshade.render.correction import Correction, gained, log_gain, relight
-from unshade.tasks.fast import FastMethod
+from unshade.tasks.fast import FastMethod, Progress
+from unshade.tasks.options import Options
+from unshade.tasks.table import find_task
 
 
 class InvertMethod:
@@ -29,20 +31,22 @@ class InvertMethod:
 
     def __init__(
         self,
-        task: Task,
+        task: str,
         *,
-        preset: Preset | Settings = "default",
+        preset: Preset | InversionSettings = "default",
         prior: Path | None = None,
         device: str = "cpu",
         seed: int = 0,
     ) -> None:
-        self.task, self.device, self.seed = task, torch_device(device), seed % 2**64
-        self.settings = preset if isinstance(preset, Settings) else preset_settings(preset, task)
+        self.task, self.device, self.seed = find_task(task), torch_device(device), seed % 2**64
+        self.settings = (
+            preset if isinstance(preset, InversionSettings) else preset_settings(preset, self.task)
+        )
         self.prior = _prior(prior, self.settings, self.seed).to(self.device)
         perceptual = any(stage.lpips or stage.features for stage in self.settings.stages)
         self.lpips = Lpips().to(self.device) if perceptual else None
         self.fast = FastMethod(task)
-        self._turn = threading.Lock()  # one face already fills the processor, and much memory
+        self._lock = threading.Lock()  # one face at a time: each takes every core, and much memory
 
     def correct(
         self,
@@ -50,8 +54,8 @@ class InvertMethod:
         face: Face | None,
         *,
         mask: np.ndarray | None = None,
-        soften: float = 0.0,
-        progress: Progress = lambda stage, done: None,
+        options: Options | None = None,
+        progress: Progress | None = None,
     ) -> Correction:
         if face is None:
             raise NoFaceError("the invert method needs a face")
@@ -59,29 +63,31 @@ class InvertMethod:
         if not self.settings.from_fast:
             nothing = fast.scaled(np.zeros_like(fast.view.inside))
             correction = self._improve(Crop(photo, face, nothing, mask, self.settings), progress)
-        elif fast.is_empty and (mask is None or self.task == "portrait"):
+        elif fast.is_empty and (mask is None or not self.task.removes_marks):
             correction = fast  # the optimiser works only where it is shown a shadow or a mark
         else:
             correction = self._improve(Crop(photo, face, fast, mask, self.settings), progress)
         correction = dataclasses.replace(correction, score=fast.score)
-        if not soften:
+        if not (options and options.soften):
             return correction
-        softer = self.fast.correct(photo, face, mask=mask, soften=soften)
+        softer = self.fast.correct(photo, face, mask=mask, options=options)
         clean = gained(correction.clean, np.exp(log_gain(fast.clean, softer.clean)))
         return relight(correction.view, clean, correction.layers, fast.score)
 
-    def _improve(self, crop: Crop, progress: Progress) -> Correction:
+    def _improve(self, crop: Crop, progress: Progress | None) -> Correction:
         if not crop.parts["face"].any():
             raise NoFaceError("the face lies outside the photo")
         problem = crop.problem(self.device)
-        with self._turn:
+        with self._lock:
             optimiser = Optimiser(problem, self.settings, self.prior, self.lpips, self.seed)
-            layers = optimiser.run(progress)
-        return (unmark if layers.marked else unshadow)(crop, problem.start, layers)
+            layers = optimiser.run(progress or (lambda stage, done: None))
+        return (mark_correction if layers.marked else shadow_correction)(
+            crop, problem.start, layers
+        )
 
 
-def _prior(path: Path | None, settings: Settings, seed: int) -> Prior:
-    prior = StyleGan2.load(path) if path else Sketch(MobileStyleGan.load())
+def _prior(path: Path | None, settings: InversionSettings, seed: int) -> Prior:
+    prior = StyleGan2.load(path) if path else DistilledPrior(MobileStyleGan.load())
     if not settings.pretrained:
         prior.forget(seed)
     return prior

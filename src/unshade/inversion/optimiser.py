@@ -11,17 +11,21 @@ from unshade.inversion.decomposition import Layers, Problem
 from unshade.inversion.latent import FreeLatent, HeldLatent
 from unshade.inversion.masknet import MaskNet
 from unshade.inversion.prior import LATENT, Prior, resize
-from unshade.inversion.settings import Settings, Stage, Unknown
+from unshade.inversion.settings import InversionSettings, Stage, Unknown
 from unshade.models.perceptual import Lpips
-
-Progress = Callable[[str, float], None]
+from unshade.tasks.fast import Progress
 
 
 class Optimiser:
     """One run on one face. `lpips` is needed only if a stage has a perceptual term."""
 
     def __init__(
-        self, problem: Problem, settings: Settings, prior: Prior, lpips: Lpips | None, seed: int
+        self,
+        problem: Problem,
+        settings: InversionSettings,
+        prior: Prior,
+        lpips: Lpips | None,
+        seed: int,
     ) -> None:
         self.problem, self.settings, self.prior, self.lpips = problem, settings, prior, lpips
         self.random = torch.Generator().manual_seed(seed)  # on the CPU, so that devices agree

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from unshade.options import Preset, Task
+from unshade.options import Preset
+from unshade.tasks.table import Task
 
 Unknown = Literal["latent", "noise", "mask", "colour"]
 
@@ -29,7 +30,7 @@ class Stage:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class InversionSettings:
     stages: tuple[Stage, ...]
     size: int = 256  # of the layers, in pixels
     pretrained: bool = True  # False gives the generator random weights
@@ -45,7 +46,7 @@ class Settings:
     anneal: bool = False  # take each stage's rates down to zero
 
 
-PAPER = Settings(
+PAPER = InversionSettings(
     stages=(
         Stage(name="face", steps=300, moves=("latent", "noise"), layered=False, lpips=1, noise=1e5),
         Stage(name="mask", steps=50, moves=("mask", "colour"), squared=1, binary=0.002),
@@ -53,13 +54,14 @@ PAPER = Settings(
     )
 )
 
-# Ours: a face that cannot take on a shadow, a robust error, and a mask that moves to the end.
+# Our schedule differs from the paper's in three ways. The latent has too few directions to draw
+# the shadow into the face, the error is robust, and the mask is optimised in the last stage too.
 _FACE = Stage(
     name="face", steps=25, moves=("latent",), layered=False, drawn=128, light=1, oddness=0.1
 )
 _MASK = Stage(name="mask", steps=15, moves=("mask", "colour"), drawn=128, light=1, roughness=0.012)
 _ALL = replace(_MASK, name="details", steps=80, moves=("latent", "mask", "colour"), oddness=0.1)
-SHADOW = Settings(
+SHADOW = InversionSettings(
     stages=(_FACE, _MASK, _ALL),
     size=128,
     candidates=8,
@@ -72,7 +74,8 @@ SHADOW = Settings(
     colour_rate=0.02,
     anneal=True,
 )
-# With no start, the first face must keep to the photo's lit side.
+# With no start from the fast method, the first stage sees the shadow. A low `brighter` makes the
+# generator match the photo's lit part, and not the average of light and shade.
 SHADOW_ALONE = replace(
     SHADOW,
     stages=(replace(_FACE, brighter=0.12), replace(_MASK, steps=25), replace(_ALL, steps=60)),
@@ -95,13 +98,13 @@ MARK = replace(
 )
 
 
-def preset_settings(preset: Preset, task: Task) -> Settings:
+def preset_settings(preset: Preset, task: Task) -> InversionSettings:
     if preset == "paper":
         return PAPER
-    return SHADOW if task == "portrait" else MARK
+    return MARK if task.removes_marks else SHADOW
 
 
-def jointly(settings: Settings) -> Settings:
+def jointly(settings: InversionSettings) -> InversionSettings:
     """Table 1's "JO": every unknown moves at once, for as many steps, under the last objective."""
     stages = settings.stages
     together = replace(
@@ -114,6 +117,6 @@ def jointly(settings: Settings) -> Settings:
     return replace(settings, stages=(together,))
 
 
-def without_prior(settings: Settings) -> Settings:
+def without_prior(settings: InversionSettings) -> InversionSettings:
     """Table 1's "No GP": the same generator with random weights."""
     return replace(settings, pretrained=False)

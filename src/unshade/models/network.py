@@ -9,7 +9,6 @@ import onnxruntime
 
 from unshade.errors import ModelError, OptionError
 from unshade.models.network_file import Card
-from unshade.options import Task
 from unshade.render.scores import plainness
 from unshade.render.view import View
 
@@ -40,7 +39,7 @@ class Network:
         self.card = Card.parse(self.session.get_modelmeta().custom_metadata_map, path)
         self.takes_any_size = not isinstance(self.session.get_inputs()[0].shape[2], int)
 
-    def __call__(self, seen: View, mask: np.ndarray | None, task: Task) -> Prediction:
+    def __call__(self, seen: View, mask: np.ndarray | None, task: str) -> Prediction:
         """The network is trained on black past the photo's frame."""
         hint = np.zeros((len(self.card.tasks), *seen.inside.shape), np.float32)
         hint[self.card.tasks.index(task)] = 1

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from unshade.errors import ModelError
-from unshade.options import Task
 
 FORMAT = 2  # in format 1 there is no `skin` or `score`
 KEY = "unshade"
@@ -19,7 +18,7 @@ _WEIGHTS = Path(__file__).parent / "weights"
 class Card:
     """The inputs are `photo` and `hint`; the outputs `clean`, and maybe `mask`, `skin`, `score`."""
 
-    tasks: list[Task]
+    tasks: list[str]
     size: int  # the side of a square with the working picture's area
     shape: dict[str, Any] | None = None  # of our compact network, to load it back into torch
 
@@ -36,5 +35,5 @@ class Card:
         return cls(**fields)
 
 
-def shipped(task: Task) -> Path:
-    return _WEIGHTS / f"{'marks' if task in ('tattoo', 'watermark') else task}.onnx"
+def shipped(name: str) -> Path:
+    return _WEIGHTS / f"{name}.onnx"

@@ -10,11 +10,11 @@ import numpy as np
 from PIL import Image
 
 from unshade.errors import UnshadeError
+from unshade.options import as_path
 from unshade.photo.formats import RAW_MESSAGE, RAW_SUFFIXES, PhotoError, by_content
 from unshade.photo.photo import Photo, Source
 from unshade.photo.pillow_limit import without_pillow_limit
 from unshade.photo.pixels import brightest, rescale
-from unshade.storage.files import as_path
 
 MaskSource = str | PathLike[str] | bytes | Image.Image | np.ndarray
 

@@ -8,13 +8,12 @@ import cv2
 import numpy as np
 
 from unshade.errors import UnshadeError
-from unshade.options import check_type
+from unshade.options import as_path, check_type
 from unshade.photo import hdr, profiles
 from unshade.photo.decoded import DecodedFile
 from unshade.photo.formats import FORMATS, Format, PhotoError, by_name, by_suffix
 from unshade.photo.photo import Photo
 from unshade.photo.pixels import as_rgb, as_stored, rescale
-from unshade.storage.files import as_path
 from unshade.storage.outputs import Origin, Output
 
 

@@ -72,10 +72,10 @@ class Correction:
             fill = tone.project(clean) if tone else clean
             fill_in(part, white, to_part, fill, self.alpha, min(strength, 1))
             return
-        lift = log_gain(working, clean)
-        lift *= (self.clean != self.view.pixels).any(axis=2, keepdims=True)
+        gain = log_gain(working, clean)
+        gain *= (self.clean != self.view.pixels).any(axis=2, keepdims=True)
         before = part.copy() if tone else part
-        light_up(part, white, to_part, working, lift, strength)
+        light_up(part, white, to_part, working, gain, strength)
         if tone:
             tone.restore(before, part)
 

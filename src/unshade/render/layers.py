@@ -18,11 +18,13 @@ FORMAT = 1  # in each PNG's "unshade-layers" text chunk
 _ENDS = (r"mask", r"(face|part)\d+-(clean|shadow|ink|mask|sheet)")
 
 
-def encode_layers(mask: np.ndarray, parts: Sequence[tuple[int, Correction]]) -> dict[str, bytes]:
+def encode_layers(
+    mask: np.ndarray, parts: Sequence[tuple[int | None, Correction]]
+) -> dict[str, bytes]:
     """PNG files, by the end of each one's name."""
     pictures = {"mask": Image.fromarray(mask)}
     for index, (face, correction) in enumerate(parts, 1):
-        part = f"face{face}" if face else f"part{index}"
+        part = f"part{index}" if face is None else f"face{face}"
         layers = correction.layers or _plain_layers(correction)
         pictures |= {f"{part}-{name}": to_image(layer) for name, layer in layers.items()}
         pictures[f"{part}-sheet"] = sheet([{"photo": correction.view.pixels, **layers}])

@@ -9,7 +9,7 @@ from unshade.render.view import affine, bounds, chain, warp
 # sRGB is (value + 0.055) ** 2.4 in linear light, so a gain on value + 0.055 is a change of light.
 PEDESTAL = 0.055
 _DETAIL = 2.5  # the gain is refined on a grid about this much finer than the working picture
-_COARSEST = 4  # photo pixels to a cell of that grid; colour in a lifted area is this sharp
+_COARSEST = 4  # photo pixels to a cell of that grid; colour in a relit area is this sharp
 _FINER = 1.5  # photo pixels to a working pixel, above which the photo shows more of an edge
 _TILE = 256  # photo pixels; small enough for the processor's cache
 
@@ -19,15 +19,15 @@ def light_up(
     white: float,
     to_photo: np.ndarray,
     working: np.ndarray,
-    lift: np.ndarray,
+    gain: np.ndarray,
     strength: float,
 ) -> None:
     """Apply a log gain to integer H x W x C pixels, in place.
 
     The pixels are on sRGB's curve. `white` is their value for white; HDR's go above it.
-    `lift` is h x w x C, 0 for no change, and was found on `working`, which is h x w x C in 0..1.
+    `gain` is h x w x C, 0 for no change, and was found on `working`, which is h x w x C in 0..1.
     """
-    x, y, width, height = cv2.boundingRect(np.asarray(lift.any(axis=2), np.uint8))
+    x, y, width, height = cv2.boundingRect(np.asarray(gain.any(axis=2), np.uint8))
     if not width:
         return
     step = float(np.linalg.norm(to_photo[:, :2], axis=1).max())
@@ -49,17 +49,17 @@ def light_up(
         # cancels the part of the edge that the working picture could not hold. Elsewhere it is
         # smoothed, so that the working picture's pixels leave no pattern.
         level = np.log(working + PEDESTAL)
-        edges = _sharp_edges(luma(level), luma(lift))[..., None]
-        ceiling = _ceiling(level, lift)
-        lift = edges * (lift + level) + (1 - edges) * _smooth(lift)
+        edges = _sharp_edges(luma(level), luma(gain))[..., None]
+        ceiling = _ceiling(level, gain)
+        gain = edges * (gain + level) + (1 - edges) * _smooth(gain)
         fine = np.log(small)
         room = np.maximum(enlarged(ceiling) - fine, 0)
-        lift = np.minimum(enlarged(lift) - enlarged(edges) * fine, room)
+        gain = np.minimum(enlarged(gain) - enlarged(edges) * fine, room)
     else:
-        lift = enlarged(lift)
+        gain = enlarged(gain)
     # The added light takes its detail from the pixel's grey and its colour from the small grid,
     # so pores come back while colour noise is not amplified.
-    added = cv2.exp(lift * strength).reshape(small.shape)
+    added = cv2.exp(gain * strength).reshape(small.shape)
     added -= 1
     added *= small
     added /= luma(small)[..., None]
@@ -73,36 +73,36 @@ def _shrink(part: np.ndarray, cell: int) -> np.ndarray:
     return np.atleast_3d(part)
 
 
-def _sharp_edges(level: np.ndarray, lift: np.ndarray) -> np.ndarray:
+def _sharp_edges(level: np.ndarray, gain: np.ndarray) -> np.ndarray:
     """1 where the gain bends sharply to undo a change of the picture, else 0: h x w.
 
     `slope` is a guided filter's local fit. Texture in even shade or a wide penumbra scores 0.
     """
-    level_mean, lift_mean, product, square = (
-        cv2.blur(plane, (3, 3)) for plane in (level, lift, level * lift, level * level)
+    level_mean, gain_mean, product, square = (
+        cv2.blur(plane, (3, 3)) for plane in (level, gain, level * gain, level * level)
     )
-    slope = (level_mean * lift_mean - product) / (square - level_mean**2 + 2e-3)
-    bend = np.abs(lift_mean - cv2.blur(lift_mean, (3, 3)))
+    slope = (level_mean * gain_mean - product) / (square - level_mean**2 + 2e-3)
+    bend = np.abs(gain_mean - cv2.blur(gain_mean, (3, 3)))
     bend = cv2.blur(cv2.dilate(bend, np.ones((3, 3))), (3, 3))
     edges = (1.3 * slope).clip(0, 1) * (bend / 0.012 - 0.8).clip(0, 1)
-    return cv2.GaussianBlur(edges, (0, 0), 0.7) * (lift != 0)
+    return cv2.GaussianBlur(edges, (0, 0), 0.7) * (gain != 0)
 
 
-def _ceiling(level: np.ndarray, lift: np.ndarray) -> np.ndarray:
-    """The log level that no pixel is lifted past: against a halo on a bright background.
+def _ceiling(level: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    """The log level that no pixel is brightened past: against a halo on a bright background.
 
     Where the gain steps, that is the clean picture's brightest nearby. Where it is even there
     is no limit, so highlights finer than the working picture come back.
     """
-    steps = cv2.morphologyEx(luma(lift), cv2.MORPH_GRADIENT, np.ones((5, 5)))
-    brightest = cv2.dilate(level + lift, np.ones((3, 3))).reshape(lift.shape)
+    steps = cv2.morphologyEx(luma(gain), cv2.MORPH_GRADIENT, np.ones((5, 5)))
+    brightest = cv2.dilate(level + gain, np.ones((3, 3))).reshape(gain.shape)
     return brightest + 4 * (0.25 - steps[..., None]).clip(0)
 
 
-def _smooth(lift: np.ndarray) -> np.ndarray:
+def _smooth(gain: np.ndarray) -> np.ndarray:
     """A blur that does not widen a penumbra, nor reach pixels that were to stay."""
-    once = cv2.GaussianBlur(lift, (0, 0), 0.9)
-    return (2 * once - cv2.GaussianBlur(once, (0, 0), 0.9)).reshape(lift.shape) * (lift != 0)
+    once = cv2.GaussianBlur(gain, (0, 0), 0.9)
+    return (2 * once - cv2.GaussianBlur(once, (0, 0), 0.9)).reshape(gain.shape) * (gain != 0)
 
 
 def _add_light(part: np.ndarray, white: float, added: np.ndarray, cell: int) -> None:

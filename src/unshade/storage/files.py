@@ -11,23 +11,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from unshade.errors import OptionError
-
 _DIGITS = 32  # of SHA-256 in hexadecimal; 128 bits tell any two files apart
 _ABANDONED_FILE_SECONDS = 10
 _ABANDONED_FOLDER_SECONDS = 24 * 3600  # a pack or a checkpoint may take long to write
-
-
-def as_path(value: object, what: str) -> Path:
-    """A path that a caller gave as `what`."""
-    text = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if not isinstance(text, str):
-        raise OptionError(f"{what} must be a path, not {type(value).__name__}")
-    if not text or "\0" in text:
-        raise OptionError(f"{what} must be a path, not {text!r}")
-    if text == "-":
-        raise OptionError(f"{what} cannot be '-': standard input and output are not supported")
-    return Path(text)
 
 
 def real(path: Path) -> Path:

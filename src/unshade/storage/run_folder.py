@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from unshade.storage.files import as_path, sweep
+from unshade.options import as_path
+from unshade.storage.files import sweep
 from unshade.storage.outputs import Output, check_not_inputs, private_folder
 from unshade.storage.record import record_of
 

@@ -1,27 +1,44 @@
-"""The fast method: one pass of a small network, without torch."""
+"""The fast method: a task's module and its small network, without torch."""
 
+import importlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from unshade.errors import ModelError
 from unshade.faces import Face
 from unshade.models.network import Network
-from unshade.models.network_file import shipped
-from unshade.options import Task
 from unshade.photo import Photo
 from unshade.render.correction import Correction
-from unshade.tasks import marks, portrait, scene
+from unshade.tasks.options import Options
+from unshade.tasks.table import find_task
+
+Progress: TypeAlias = Callable[[str, float], None]  # a stage's name, and the share done; may raise
+
+
+class Method(Protocol):
+    def correct(
+        self,
+        photo: Photo,
+        face: Face | None,
+        *,
+        mask: np.ndarray | None = None,
+        options: Options | None = None,
+        progress: Progress | None = None,
+    ) -> Correction:
+        """The correction of one face, or of the frame. `mask` is H x W uint8, 255 where to fix."""
 
 
 class FastMethod:
-    def __init__(self, task: Task, model: Path | None = None, device: str = "cpu") -> None:
-        self.task = task
-        path = Path(model) if model else shipped(task)
+    def __init__(self, task: str, model: Path | None = None, device: str = "cpu") -> None:
+        self.task = find_task(task)
+        path = Path(model) if model else self.task.weights
         self.network = Network(path, device)
-        if task not in (tasks := self.network.card.tasks):
-            raise ModelError(f"{path} is a model for {' and '.join(tasks)}, not {task}")
+        if (needed := self.task.network_task) not in (tasks := self.network.card.tasks):
+            raise ModelError(f"{path} is a model for {' and '.join(tasks)}, not {needed}")
+        self._estimate = importlib.import_module(f"unshade.tasks.{self.task.module}").estimate
 
     def correct(
         self,
@@ -29,11 +46,7 @@ class FastMethod:
         face: Face | None,
         *,
         mask: np.ndarray | None = None,
-        soften: float = 0.0,
-        progress: Callable[[str, float], None] | None = None,
+        options: Options | None = None,
+        progress: Progress | None = None,
     ) -> Correction:
-        if self.task in ("tattoo", "watermark"):
-            return marks.remove(self.network, self.task, photo, face, mask)
-        if face:
-            return portrait.from_head(self.network, photo, face, soften, asked=mask is not None)
-        return scene.from_scene(self.network, photo, mask)
+        return self._estimate(self.network, photo, face, mask, options or Options(self.task.name))

@@ -1,18 +1,16 @@
 """Tattoos and watermarks: where the network looks, and which pixels it replaces."""
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 
 from unshade.faces import Face
 from unshade.faces.face import HEAD
 from unshade.models.network import Network
-from unshade.options import Task
 from unshade.photo import Photo
 from unshade.render.correction import Correction, replace
 from unshade.render.scores import THRESHOLD
 from unshade.render.view import View, square, view
+from unshade.tasks.options import Options
 
 # The most that a masked area may span, in heads. A large tattoo has thick lines, and is shrunk
 # to the scale that the network knows. A large watermark may be many small words.
@@ -20,8 +18,14 @@ _WIDEST = {"tattoo": 1.2, "watermark": 2.0}
 _VISIBLE = 0.025  # a smaller change is the skin's own grain
 
 
+def estimate(
+    network: Network, photo: Photo, face: Face | None, mask: np.ndarray | None, options: Options
+) -> Correction:
+    return remove(network, options.task, photo, face, mask)
+
+
 def remove(
-    network: Network, task: Task, photo: Photo, face: Face | None, mask: np.ndarray | None
+    network: Network, task: str, photo: Photo, face: Face | None, mask: np.ndarray | None
 ) -> Correction:
     seen = _view(photo, face, mask, network.card.size, task)
     found = network(seen, mask, task)
@@ -32,19 +36,11 @@ def remove(
     return replace(seen, found.clean, alpha, score=found.score)
 
 
-def separate(mask: np.ndarray, gap: int) -> Iterator[np.ndarray]:
-    """The mask's parts that lie over `gap` pixels apart, each as a mask of the same size."""
-    cells = cv2.dilate(mask, np.ones((8, 8)), anchor=(0, 0))[::8, ::8]
-    count, groups = cv2.connectedComponents(cv2.dilate(cells, np.ones((gap // 8, gap // 8))))
-    groups = groups.astype(np.uint16).repeat(8, 0).repeat(8, 1)[: len(mask), : mask.shape[1]]
-    return (mask * (groups == group) for group in range(1, count))
-
-
 def _near(region: np.ndarray) -> np.ndarray:
     return cv2.dilate(region.astype(np.uint8), np.ones((5, 5)))
 
 
-def _view(photo: Photo, face: Face | None, mask: np.ndarray | None, size: int, task: Task) -> View:
+def _view(photo: Photo, face: Face | None, mask: np.ndarray | None, size: int, task: str) -> View:
     """A crop along the photo's own rows, pixel for pixel if that suits the network's scale."""
     if face:
         centre, side, angle = face.frame(HEAD)

@@ -12,7 +12,14 @@ from unshade.render.correction import Correction, gained, relight
 from unshade.render.scores import THRESHOLD
 from unshade.render.view import view
 from unshade.tasks.fill_light import fill_light
+from unshade.tasks.options import Options
 from unshade.tasks.shadow_gain import past_the_frame, shadow_gain
+
+
+def estimate(
+    network: Network, photo: Photo, face: Face, mask: np.ndarray | None, options: Options
+) -> Correction:
+    return from_head(network, photo, face, options.soften, asked=mask is not None)
 
 
 def from_head(

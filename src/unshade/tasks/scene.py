@@ -10,9 +10,16 @@ from unshade.photo import Photo
 from unshade.render.correction import Correction, gained, relight
 from unshade.render.scores import THRESHOLD
 from unshade.render.view import affine, view
+from unshade.tasks.options import Options
 from unshade.tasks.shadow_gain import shadow_gain
 
 _CONTEXT = 2.5  # a masked shadow is seen in a window this many times as wide as the mask
+
+
+def estimate(
+    network: Network, photo: Photo, face: None, mask: np.ndarray | None, options: Options
+) -> Correction:
+    return from_scene(network, photo, mask)
 
 
 def from_scene(network: Network, photo: Photo, mask: np.ndarray | None) -> Correction:

@@ -18,7 +18,6 @@ from torch import Tensor, nn
 
 from unshade.errors import ModelError
 from unshade.models.network_file import KEY, Card
-from unshade.options import Task
 from unshade.training.network import Corrector, Shape
 
 
@@ -41,7 +40,7 @@ def _output_names(shape: Shape | None) -> list[str]:
 
 
 def export(
-    network: nn.Module, path: Path, *, tasks: Sequence[Task], size: int, compact: bool = False
+    network: nn.Module, path: Path, *, tasks: Sequence[str], size: int, compact: bool = False
 ) -> None:
     """Write a network for `--model`.
 

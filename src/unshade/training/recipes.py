@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import torch
 
-from unshade.options import Task
 from unshade.training.network import Shape
 from unshade.training.pack import Pack
 from unshade.training.synthesis import marks, portraits, scenes
@@ -14,7 +13,7 @@ from unshade.training.synthesis.batches import Synthesis
 
 @dataclass(frozen=True)
 class Recipe:
-    tasks: tuple[Task, ...]
+    tasks: tuple[str, ...]
     shape: Shape
     size: int  # of the working picture in use
     crop: int  # of the pictures in training

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from unshade.errors import OptionError
-from unshade.models.network_file import shipped
-from unshade.options import Task
 from unshade.storage.files import digest
 from unshade.storage.run_folder import RunFolder
+from unshade.tasks.table import TASKS
 from unshade.training import checkpoint
 from unshade.training.export import load_corrector
 from unshade.training.length import Length, check_unchanged
@@ -18,8 +17,8 @@ from unshade.training.report import CURVES
 class StartingModel:
     """`name` is a model's file, or "shipped"."""
 
-    def __init__(self, name: str, task: Task) -> None:
-        self.path = shipped(task) if name == "shipped" else Path(name)
+    def __init__(self, name: str, task: str) -> None:
+        self.path = TASKS[task].weights if name == "shipped" else Path(name)
         self.network, card = load_corrector(self.path)
         if task not in card.tasks:
             raise OptionError(f"{name} is a model for {' and '.join(card.tasks)}, not {task}")

@@ -1,4 +1,4 @@
-"""The routes. Work on pixels runs in a lane's threads, so the server always answers."""
+"""The routes. Work on pixels runs in a queue's threads, so the server always answers."""
 
 import mimetypes
 from contextlib import ExitStack
@@ -10,33 +10,26 @@ import cv2
 import numpy as np
 from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel
 
 from unshade.api import estimating
 from unshade.api.result import Estimate
-from unshade.options import Task
+from unshade.options import parse_box
 from unshade.photo import FORMATS, Photo, read, read_mask
-from unshade.web import failures, queries
-from unshade.web.desk import Desk, OpenPhoto, PhotoStatus
+from unshade.tasks.fast import Progress
+from unshade.web import failures, info, queries
 from unshade.web.downloads import download, plain_name
 from unshade.web.guard import Guard
 from unshade.web.jobs import Job
-from unshade.web.lanes import Lane
 from unshade.web.limits import Limits
+from unshade.web.photo_store import OpenPhoto, PhotoStatus, PhotoStore
 from unshade.web.previews import preview
 from unshade.web.uploads import read_body, read_upload
+from unshade.web.work_queue import WorkQueue
 
 _FILE = {"type": "string", "format": "binary"}
 _RAW = {"application/octet-stream": {"schema": _FILE}}
 _FORM = {"type": "object", "required": ["photo"], "properties": {"photo": _FILE, "mask": _FILE}}
 _PICTURE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/*": {"schema": _FILE}}}}
-
-
-class Info(BaseModel):
-    version: str
-    formats: list[str]
-    max_upload_megabytes: float
-    open_photos: int
 
 
 def _body(content: dict[str, Any], *, required: bool = True) -> dict[str, Any]:
@@ -45,20 +38,22 @@ def _body(content: dict[str, Any], *, required: bool = True) -> dict[str, Any]:
 
 
 def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
-    desk = Desk(limits)
-    # The slow method has its own lane, so that it never holds up the rest.
-    quick = Lane(threads=min(4, cv2.getNumberOfCPUs()), length=limits.queue)
-    lanes = {"fast": quick, "invert": Lane(threads=1, length=limits.queue)}
+    store = PhotoStore(limits)
+    # The slow method has its own queue, so that it never holds up the rest.
+    quick = WorkQueue(threads=min(4, cv2.getNumberOfCPUs()), length=limits.queue)
+    queues = {"fast": quick, "invert": WorkQueue(threads=1, length=limits.queue)}
     routes = APIRouter(prefix="/api", responses={"default": {"model": failures.Failure}})
 
-    @routes.get("/info")
-    async def info() -> Info:
-        """The server's version, limits and load."""
-        return Info(
+    @routes.get("/info", name="info")
+    async def describe() -> info.Info:
+        """The server's version, limits and load, and its tasks and their options."""
+        return info.Info(
             version=app.version,
             formats=list(FORMATS),
             max_upload_megabytes=limits.upload,
-            open_photos=len(desk),
+            open_photos=len(store),
+            tasks=info.tasks(),
+            controls=info.controls(),
         )
 
     @routes.post("/photos", status_code=201, openapi_extra=_body(_RAW))
@@ -70,13 +65,13 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         with quick.place():
             data = await read_body(request, limits.upload)
             opened = OpenPhoto(await quick.run_for(request, lambda: read(data, name=name)), name)
-        desk.add(opened)
+        store.add(opened)
         return opened.status()
 
     @routes.get("/photos/{id}")
     async def status(id: str, query: Annotated[queries.WaitQuery, Query()]) -> PhotoStatus:
         """The photo's size, and its job's progress and faces."""
-        opened = desk.get(id)
+        opened = store.get(id)
         if opened.job:
             await opened.job.wait(query.wait)
         return opened.status()
@@ -84,21 +79,22 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
     @routes.delete("/photos/{id}", status_code=204)
     async def close_photo(id: str) -> None:
         """Forget the photo and cancel its job."""
-        desk.close(id)
+        store.close(id)
 
     @routes.post("/photos/{id}/job", status_code=202, openapi_extra=_body(_RAW, required=False))
     async def start_job(
         request: Request, id: str, query: Annotated[queries.JobQuery, Query()]
     ) -> PhotoStatus:
         """Start a job in place of the last. A body is a mask: white is the part to fix."""
-        options, lane = query.options(query.task, device), lanes[query.method]
+        options = query.options(query.task, device)
+        queue = queues[options.method]
         with ExitStack() as place:
-            place.enter_context(lane.place())
+            place.enter_context(queue.place())
             mask = await read_body(request, limits.upload) or None
-            opened = desk.get(id)
+            opened = store.get(id)
             photo = opened.photo
 
-            def work(progress: estimating.Progress) -> Estimate:
+            def work(progress: Progress) -> Estimate:
                 where: bytes | np.ndarray | None = mask
                 if mask and query.stretch:
                     where = cv2.resize(read_mask(mask), photo.pixels.shape[1::-1])
@@ -106,14 +102,14 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
 
             if opened.job:
                 opened.job.cancel()
-            opened.job = Job(lane, work, place.pop_all())
+            opened.job = Job(queue, work, place.pop_all())
         await opened.job.wait(query.wait)
         return opened.status()
 
     @routes.delete("/photos/{id}/job")
     async def cancel_job(id: str) -> PhotoStatus:
         """Cancel the job, unless it has ended."""
-        opened = desk.get(id)
+        opened = store.get(id)
         opened.started().cancel()
         return opened.status()
 
@@ -122,7 +118,7 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         request: Request, id: str, query: Annotated[queries.ResultQuery, Query()]
     ) -> Response:
         """The job's result at full size, with the photo's metadata."""
-        opened = desk.get(id)
+        opened = store.get(id)
         job = opened.started()
 
         def work() -> Response:
@@ -136,7 +132,8 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         request: Request, id: str, query: Annotated[queries.PreviewQuery, Query()]
     ) -> Response:
         """Part of the photo, the result or the mask, in 8-bit sRGB for a screen."""
-        opened = desk.get(id)
+        region = None if query.region is None else parse_box(query.region, "region")
+        opened = store.get(id)
 
         def work() -> Response:
             picture: Photo | np.ndarray = opened.photo
@@ -144,7 +141,7 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
                 picture = opened.started().result(query.strength, query.face)
             elif query.layer == "mask":
                 picture = opened.started().mask(query.face)
-            return preview(picture, queries.rectangle(query.region), query.side)
+            return preview(picture, region, query.side)
 
         with quick.place():
             return await quick.run_for(request, work)
@@ -156,21 +153,22 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         openapi_extra=_body({**_RAW, "multipart/form-data": {"schema": _FORM}}),
     )
     async def remove(
-        request: Request, task: Task, query: Annotated[queries.RemoveQuery, Query()]
+        request: Request, task: queries.TaskName, query: Annotated[queries.RemoveQuery, Query()]
     ) -> Response:
         """A photo in, its result out. Nothing is kept, and hanging up cancels the work."""
-        options, lane = query.options(task, device), lanes[query.method]
+        options = query.options(task, device)
+        queue = queues[options.method]
 
         def work() -> Response:
             name = plain_name(query.name or upload.name)
             photo = read(upload.photo, name=name)
-            progress = lane.stop_if_cancelled
+            progress = queue.stop_if_cancelled
             estimate = estimating.estimate(photo, options, mask=upload.mask, progress=progress)
             return download(estimate.apply(), name, query.format)
 
-        with lane.place():
+        with queue.place():
             upload = await read_upload(request, limits.upload)
-            return await lane.run_for(request, work)
+            return await queue.run_for(request, work)
 
     app = FastAPI(
         title="unshade",
@@ -180,7 +178,7 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         redoc_url=None,
         exception_handlers=dict.fromkeys(failures.HANDLED, failures.answer),
     )
-    app.state.lanes = list(lanes.values())
+    app.state.queues = list(queues.values())
     app.include_router(routes)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which never runs
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))

@@ -14,7 +14,7 @@ from unshade.api.result import Estimate
 from unshade.options import Box
 from unshade.photo import Photo
 from unshade.web.failures import Failure, Refusal, describe
-from unshade.web.lanes import Lane
+from unshade.web.work_queue import WorkQueue
 
 
 class FaceStatus(BaseModel):
@@ -33,14 +33,14 @@ class JobStatus(BaseModel):
 
 
 class Job:
-    def __init__(self, lane: Lane, work: Callable[..., Estimate], place: ExitStack) -> None:
+    def __init__(self, queue: WorkQueue, work: Callable[..., Estimate], place: ExitStack) -> None:
         """Start `work(progress=...)`. The job gives up `place` in the queue when it ends."""
         self.status = JobStatus()
         self._estimate: Estimate | None = None
         self._latest: tuple[object, Photo] | None = None
         self._latest_mask: tuple[object, np.ndarray] | None = None
         self._scope = anyio.CancelScope()
-        self._task = asyncio.create_task(self._run(lane, work, place))
+        self._task = asyncio.create_task(self._run(queue, work, place))
 
     async def wait(self, seconds: float) -> None:
         await asyncio.wait([self._task], timeout=seconds)
@@ -70,11 +70,11 @@ class Job:
             raise Refusal(409, "no_result", f"The job left out face {min(left_out)}.")
         return self._estimate.only(faces) if faces else self._estimate
 
-    async def _run(self, lane: Lane, work: Callable[..., Estimate], place: ExitStack) -> None:
+    async def _run(self, queue: WorkQueue, work: Callable[..., Estimate], place: ExitStack) -> None:
         status = self.status  # `cancel` puts another in its place, out of the worker's reach
 
         def report(stage: str, fraction: float) -> None:
-            lane.stop_if_cancelled()
+            queue.stop_if_cancelled()
             status.state, status.stage, status.progress = "running", stage, fraction
 
         def start() -> Estimate:
@@ -83,7 +83,7 @@ class Job:
 
         with place, self._scope:
             try:
-                estimate = await lane.run(start)
+                estimate = await queue.run(start)
             except Exception as error:
                 status.state, status.error = "failed", describe(error)[1]
                 if status.error.error == "internal":

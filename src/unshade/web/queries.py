@@ -1,19 +1,17 @@
 """The query parameters of the HTTP API. Unknown ones are refused, so a typo is never ignored."""
 
-from typing import Annotated, Literal, cast
+from enum import StrEnum
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from unshade.options import Box, MethodName, Options, Preset, Task
+from unshade.options import OPTIONS, from_text
 from unshade.photo import FormatName
+from unshade.tasks.options import Options
+from unshade.tasks.table import TASKS
 
-_Rectangle = Annotated[
-    str, Field(pattern=r"^(-?[0-9]{1,6},){3}[0-9]{1,6}$", examples=["0,0,64,64"])
-]
-
-
-def rectangle(text: str | None) -> Box | None:
-    return cast(Box, tuple(map(int, text.split(",")))) if text else None
+# An enumeration, so that an unknown task is refused by name and OpenAPI lists the known ones.
+TaskName = StrEnum("TaskName", list(TASKS))  # type: ignore[misc]
 
 
 class _Query(BaseModel):
@@ -28,41 +26,39 @@ class WaitQuery(_Query):
     wait: float = Field(0, ge=0, le=60, description="Seconds to wait for the job to end")
 
 
-class _FaceQuery(_Query):
-    face: list[int] = Field([], description="Only this face, from 1, left to right; repeatable")
-
-
 class _FormatQuery(_Query):
     format: FormatName | Literal["jpg", "tif"] | None = Field(
         None, description="Default: that of the photo"
     )
 
 
-class _MethodQuery(_FaceQuery):
-    method: MethodName = "fast"
-    strength: float = Field(1, description="From 0 to 2")
-    soften: float = Field(0, description="From 0 to 1: lift a face's own shading too")
-    box: _Rectangle | None = Field(None, description="X,Y,W,H of a face that is not found")
-    preset: Preset = "default"
-    seed: int = Field(0, ge=0, lt=2**32)
-
-    def options(self, task: Task, device: str) -> Options:
-        shared = self.model_dump(include={"method", "strength", "soften", "preset", "seed"})
-        faces, box = tuple(self.face), rectangle(self.box)
-        return Options(task, faces=faces, box=box, device=device, **shared)
+_IN_REQUESTS: dict[str, Any] = {
+    option.spelling: (option.text_type, Field(option.text_default, description=option.help))
+    for option in OPTIONS.values()
+    if option.about.in_requests
+}
+_OptionFields: Any = create_model("_OptionFields", __base__=_Query, **_IN_REQUESTS)
 
 
-class RemoveQuery(_MethodQuery, _FormatQuery, NameQuery):
+class _OptionsQuery(_OptionFields):
+    def options(self, task: TaskName, device: str) -> Options:
+        return Options(task.value, device=device, **from_text(self.model_dump()))
+
+
+class RemoveQuery(_OptionsQuery, _FormatQuery, NameQuery):
     pass
 
 
-class JobQuery(_MethodQuery, WaitQuery):
-    task: Task
+class JobQuery(_OptionsQuery, WaitQuery):
+    task: TaskName
     stretch: bool = Field(False, description="Resize the mask to the photo")
 
 
-class _AppliedQuery(_FaceQuery):
-    strength: float | None = Field(None, description="From 0 to 2. Default: that of the job")
+class _AppliedQuery(_Query):
+    face: list[int] = Field([], description=OPTIONS["faces"].help)
+    strength: float | None = Field(
+        None, description=f"{OPTIONS['strength'].help} Default: that of the job"
+    )
 
 
 class ResultQuery(_AppliedQuery, _FormatQuery):
@@ -71,5 +67,5 @@ class ResultQuery(_AppliedQuery, _FormatQuery):
 
 class PreviewQuery(_AppliedQuery):
     layer: Literal["before", "after", "mask"] = "after"
-    region: _Rectangle | None = Field(None, description="X,Y,W,H. Default: the whole photo")
+    region: str | None = Field(None, description="X,Y,W,H. Default: the whole photo")
     side: int = Field(1600, ge=1, le=4096, description="The longest side at most")

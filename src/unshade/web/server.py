@@ -32,7 +32,7 @@ class Server(uvicorn.Server):
     """Start it with `run([listener])`. It logs no requests, as they hold file names."""
 
     def __init__(self, app: FastAPI) -> None:
-        self._lanes = app.state.lanes
+        self._queues = app.state.queues
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, proxy_headers=False, ws="none"
         )
@@ -49,6 +49,6 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Stop slow work first, or Ctrl-C would wait for it."""
-        for lane in self._lanes:
-            lane.closed = True
+        for queue in self._queues:
+            queue.closed = True
         await super().shutdown(sockets)

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import cast, overload
+from typing import overload
 
 import cv2
 import numpy as np
@@ -10,13 +10,12 @@ from PIL import Image
 
 from unshade.errors import ModelError
 from unshade.models.network import Network
-from unshade.options import Task
 from unshade.photo import Photo, read_mask
 from unshade.photo.reading import MaskSource, as_photo
 from unshade.render.correction import gained, log_gain
 from unshade.render.view import affine, view
 
-ADDER = cast(Task, "casting shadows")  # on its card, so that no remover's task accepts the file
+ADDER = "casting shadows"  # on its card, so that no remover's task accepts the file
 
 
 class Adder:

@@ -2,15 +2,18 @@
 
 import { listen } from "./gestures.js";
 import { $, $$, showPanel } from "./panel.js";
-import { Photo, formats } from "./photo.js";
+import { Photo } from "./photo.js";
 import { Stage } from "./stage.js";
 import { showStrip } from "./strip.js";
+import { buildControls, defaultSettings, info } from "./tasks.js";
 
 const SETTLE = 120; // ms of stillness before a drag or a zoom asks for exact pixels
 const HEARTBEAT = 30_000; // ms
 const ZOOM_STEP = 1.5;
 
-const defaults = { task: "portrait", method: "fast", strength: 1, soften: 0 };
+buildControls($("#settings"));
+
+const defaults = defaultSettings();
 let photos = []; // closed ones stay until the server has let go of them
 let active = null;
 let working = false;
@@ -68,7 +71,7 @@ function changed(delay = 0) {
 function select(photo) {
   if (active && active !== photo) active.overview = active.detail = null;
   active = photo;
-  if (photo?.settings.task === "scene" && stage.tool === "box") stage.tool = null;
+  if (!photo?.takes("box") && stage.tool === "box") stage.tool = null;
   changed();
 }
 
@@ -92,7 +95,7 @@ function set(name, value) {
 }
 
 function pick(tool) {
-  if (tool === "box" && active.settings.task === "scene") return;
+  if (tool === "box" && !active.takes("box")) return;
   Object.assign(stage, { tool: stage.tool === tool ? null : tool, draft: null });
   $("#pen").hidden = true;
   if (stage.tool) stage.element.focus();
@@ -123,7 +126,7 @@ const actions = {
   "#download-all": () => download(open()),
   "#cancel": cancel,
   "#retry": () => active.retry(),
-  "#as-scene": () => set("task", "scene"),
+  "#other-task": () => set("task", active.task.without_face),
   "#dismiss": () => (active.notes = []),
   ".add": () => $("#picker").click(),
   "#help": () => $("dialog").showModal(),
@@ -184,5 +187,5 @@ setInterval(() => photos.forEach((photo) => photo.touch()), HEARTBEAT);
 addEventListener("pagehide", () => photos.forEach((photo) => photo.release()));
 addEventListener("pageshow", () => changed());
 
-$("#origin").textContent = location.origin;
-for (const format of await formats()) $("#format").add(new Option(format.toUpperCase(), format));
+$("#endpoint").textContent = `${location.origin}/api/${defaults.task}`;
+for (const format of info.formats) $("#format").add(new Option(format.toUpperCase(), format));

@@ -17,7 +17,7 @@ function status(photo, tool) {
   const { problem, job } = photo;
   if (problem?.code === "no_face") {
     const text = "No face was found. Use “Mark face” to show where one is.";
-    return tool ? {} : { text, kind: "failed", controls: ["as-scene"] };
+    return tool ? {} : { text, kind: "failed", controls: photo.task.without_face ? ["other-task"] : [] };
   }
   if (problem) return { text: problem.message, kind: "failed", controls: ["retry"] };
   if (!photo.overview?.before) return { text: "Opening…", kind: "working", controls: ["progress"] };
@@ -51,16 +51,17 @@ export function showPanel(photo, { tool, camera }, count) {
   say("#size", size ? `${size.width} × ${size.height}` : "");
   say("#zoom", camera ? percent(camera.scale) : "");
   say("#scope", scope(photo, tool));
+  say("#other-task", `Treat as a ${photo.task.without_face}`);
 
   for (const input of $$("#settings input")) {
     const value = settings[input.name];
     if (input.type === "radio") input.checked = input.value === value;
     else [input.value, input.ariaValueText] = [value, percent(value)];
   }
-  for (const name of ["strength", "soften"]) say(`output[for=${name}]`, percent(settings[name]));
+  for (const { name } of $$("#settings [type=range]")) say(`output[for=${name}]`, percent(settings[name]));
   for (const button of $$("[data-tool]")) button.ariaPressed = button.dataset.tool === tool;
-  $("#soften-row").hidden = settings.task !== "portrait";
-  $("#methods").hidden = $("[data-tool=box]").hidden = settings.task === "scene";
+  for (const row of $$("[data-option]")) row.hidden = !photo.takes(row.dataset.option);
+  $("[data-tool=box]").hidden = !photo.takes("box");
   $("#width-row").hidden = !tool || tool === "box";
   $("#history").hidden = !photo.marks.length;
   $("#download").disabled = Boolean(photo.problem);

@@ -3,14 +3,12 @@
 
 import { boxOf, maskOf } from "./marks.js";
 import { Failure, call, json, picture, save } from "./server.js";
+import { info, taskNamed } from "./tasks.js";
 import { Tile } from "./tile.js";
 
 const OVERVIEW_SIDE = 1600; // px
 const THUMBNAIL_SIDE = 256; // px
 const WAIT = 0.3; // s that the server may hold a request for a job to end
-const info = json("GET", "info");
-
-export const formats = async () => (await info).formats;
 
 export class Photo {
   // What the user wants.
@@ -43,16 +41,24 @@ export class Photo {
     return this.own ?? this.defaults;
   }
 
-  get box() {
-    const mark = this.marks.findLast(({ tool }) => tool === "box");
-    return mark && this.settings.task !== "scene" ? boxOf(mark).join() : undefined;
+  get task() {
+    return taskNamed(this.settings.task);
   }
 
-  /** The job's parameters, without those that its task does not take. */
+  takes(option) {
+    return this.task.options.includes(option);
+  }
+
+  get box() {
+    const mark = this.marks.findLast(({ tool }) => tool === "box");
+    return mark && this.takes("box") ? boxOf(mark).join() : undefined;
+  }
+
+  /** The job's parameters that its task takes. Strength is applied later, and needs no new job. */
   get options() {
-    const { task, method, soften } = this.settings;
-    if (task === "scene") return { task };
-    return { task, method, soften: task === "portrait" ? soften : undefined, box: this.box };
+    const { task, strength, ...others } = this.settings;
+    const taken = Object.entries({ ...others, box: this.box }).filter(([name]) => this.takes(name));
+    return { task, ...Object.fromEntries(taken) };
   }
 
   get chosen() {
@@ -82,9 +88,8 @@ export class Photo {
     return Math.min(this.settings.strength, this.fullStrength);
   }
 
-  /** A shadow can be lifted further than it was deep; a mark can only go. */
   get fullStrength() {
-    return ["portrait", "scene"].includes(this.settings.task) ? 2 : 1;
+    return this.task.max_strength;
   }
 
   get #recipe() {
@@ -158,7 +163,7 @@ export class Photo {
   }
 
   async #open() {
-    const limit = (await info).max_upload_megabytes;
+    const limit = info.max_upload_megabytes;
     if (this.file.size > limit * 1e6) {
       throw new Error(`This file is over the limit of ${limit} MB. Raise it with --max-upload.`);
     }

@@ -39,7 +39,7 @@ class OpenPhoto:
         return self.job
 
 
-class Desk:
+class PhotoStore:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._open: dict[str, tuple[OpenPhoto, asyncio.TimerHandle]] = {}  # least recent first

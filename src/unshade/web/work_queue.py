@@ -14,7 +14,7 @@ from unshade.web.failures import Refusal
 Result = TypeVar("Result")
 
 
-class Lane:
+class WorkQueue:
     def __init__(self, *, threads: int, length: int) -> None:
         self._threads = anyio.CapacityLimiter(threads)
         self._free = length
@@ -52,7 +52,7 @@ class Lane:
         raise ClientDisconnect
 
     def stop_if_cancelled(self, *_: object) -> None:
-        """The progress callback for work in this lane."""
+        """The progress callback for work in this queue."""
         if self.closed:
             raise Refusal(503, "busy", "The server is stopping.")
         anyio.from_thread.check_cancelled()
