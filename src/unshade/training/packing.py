@@ -64,7 +64,7 @@ def entries(sources: Sources, left_out: LeftOut) -> Iterator[Entry]:
     for font in sources.fonts:
         yield f"fonts/{font.name}", font.read_bytes()
     yield from _faces(sources, outlines, left_out)
-    yield from _scenes(sources, outlines)
+    yield from _scenes(sources, outlines, left_out)
     yield from _cutouts(sources, outlines, left_out)
     yield from _pairs(sources.pairs)
 
@@ -85,11 +85,14 @@ def _faces(sources: Sources, outlines: Outlines, left_out: LeftOut) -> Iterator[
             yield from face_entries(f"faces/prior/{index:05}", photo, [face], {})
 
 
-def _scenes(sources: Sources, outlines: Outlines) -> Iterator[Entry]:
+def _scenes(sources: Sources, outlines: Outlines, left_out: LeftOut) -> Iterator[Entry]:
     for name, path in _pictures("backdrops", sources.backdrops):
         yield f"{name}.webp", webp(to_image(_whole(read(path)).pixels), 80)
     for kind, folders in (("photos", sources.photos), ("people", sources.people)):
         for name, path in _pictures(kind, folders):
+            if kind == "people" and sources.hold_out and is_held_out(path):
+                left_out(path, "held out")
+                continue
             seen = _whole(photo := read(path))
             yield f"{name}.picture.webp", webp(to_image(seen.pixels), 90)
             if (subject := outlines.masks(path, photo.pixels.shape).get("subject")) is not None:

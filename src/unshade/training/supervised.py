@@ -62,7 +62,7 @@ def losses(found: Prediction, batch: Batch) -> dict[str, Tensor]:
     if found.score is not None:
         known = batch.need.isfinite().float()
         need = batch.need.nan_to_num()
-        terms["score"] = 0.01 * F.binary_cross_entropy_with_logits(found.score, need, known)
+        terms["score"] = 0.015 * F.binary_cross_entropy_with_logits(found.score, need, known)
     return terms
 
 

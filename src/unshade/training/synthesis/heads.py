@@ -52,7 +52,7 @@ class Heads:
         self.even = weights * (1 - self.shaded)
         forehead = self.outlines[:, 0, 76:92, 108:148].float().mean((1, 2)) / 255
         self.bare_browed = self.even * (0.15 + forehead)
-        self.in_hats = hatted * (1 + 2 * self.shaded)
+        self.in_hats = hatted * (1 + 1.5 * self.shaded)
         self.sunlit = self.shaded * (1 - hatted)
         self.middle, self.half_width = _extent(skin)
 

@@ -29,7 +29,7 @@ class Hats:
         light = to_light(colour) * dye
         # The underside of the brim is often as dark as the shadow beneath it.
         lower = look(cover, random.coordinates() + random.uniform(0.02, 0.12) * _down(random))
-        light = light * (-blur(1 - lower, 2, 4) * random.uniform(0, 3) * random.chance(0.5)).exp()
+        light = light * (-blur(1 - lower, 2, 4) * random.uniform(0, 3) * random.chance(0.3)).exp()
         cover = cover * (head.hat.amax((2, 3), keepdim=True) < 0.5)
         return _covered(head, light, cover)._replace(hat=torch.maximum(head.hat, cover))
 
@@ -86,14 +86,16 @@ def shade_under_hat(random: BatchRandom, head: Head, sunny: Tensor) -> tuple[Ten
     return hidden, (-distance / random.log_uniform(0.05, 0.3)).exp() * below
 
 
-def real_shade(head: Head) -> Tensor:
-    """How much darker than the lower face the skin under a hat is, as a log: N x 1 x H x W."""
-    level = (grey(head.light) + 0.003).log()
+def upper_shade(head: Head) -> Tensor:
+    """The log gain that takes skin above the cheeks to their level and colour: N x 3 x H x W."""
+    level = (head.light + 0.003).log()
     y = head.where[:, 1:]
     cheeks = head.skin * step(y - EYES - 0.08, 0.05) * step(MOUTH - y, 0.05)
-    sums = wide_blur(torch.cat([level * head.skin, head.skin], 1), 4.5)
-    gap = mean_over(level, cheeks) - sums[:, :1] / (sums[:, 1:] + 1e-4)
-    return (gap - 0.15).clamp(0, 2.5) * step(0.03 - y, 0.2) * (8 * sums[:, 1:]).clamp(max=1)
+    sums, weight = wide_blur(torch.cat([level * head.skin, head.skin], 1), 4.5).split(3, 1)
+    gap = mean_over(level, cheeks) - sums / (weight + 1e-4)
+    depth = (grey(gap) - 0.15).clamp(0, 2.5)
+    tint = (gap - grey(gap)).clamp(-0.6, 0.6) * (1.5 * depth).clamp(max=0.85)
+    return (depth + tint) * step(0.03 - y, 0.2) * (8 * weight).clamp(max=1)
 
 
 def with_sunglasses(random: BatchRandom, head: Head, share: float) -> Head:

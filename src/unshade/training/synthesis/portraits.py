@@ -1,7 +1,5 @@
 """Portraits under a cast shadow, under a hat, and with nothing to remove."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -30,10 +28,10 @@ class Portraits:
     def __call__(self, random: BatchRandom) -> Batch:
         shares = [
             (self._cast_shadow, 0.43),
-            (self._new_hat, 0.24),
-            (self._own_hat, 0.1 * bool(self.heads.in_hats.any())),
-            (self._untouched, 0.2),
-            (self._hard_sun, 0.03 * bool(self.heads.sunlit.any())),
+            (self._new_hat, 0.21),
+            (self._own_hat, 0.13 * bool(self.heads.in_hats.any())),
+            (self._untouched, 0.19),
+            (self._hard_sun, 0.04 * bool(self.heads.sunlit.any())),
         ]
         return mixed(random, shares)
 
@@ -46,13 +44,14 @@ class Portraits:
 
     def _untouched(self, random: BatchRandom) -> Batch:
         head = self._head(random, self.heads.even, 0.1)
-        return _as_it_is(random, self.heads.with_neighbour(random, head, 0.3), 1)
+        return _as_it_is(random, self.heads.with_neighbour(random, head, 0.3))
 
     def _hard_sun(self, random: BatchRandom) -> Batch:
         """A face's own shadows stay, but the brow may lie under a hat that has no outline."""
         head = self._head(random, self.heads.sunlit, 0.1)
-        batch = _as_it_is(random, head, 1 - head.bare * (1 - 0.5 * step(head.where[:, 1:], 0.1)))
-        return batch._replace(need=batch.need + math.nan)
+        batch = _as_it_is(random, head)
+        unsure = head.bare * (1 - 0.5 * step(head.where[:, 1:], 0.1))
+        return batch._replace(weight=batch.weight * (1 - unsure))
 
     def _cast_shadow(self, random: BatchRandom) -> Batch:
         head = headwear.with_sunglasses(random, self._head(random, self.heads.even, 0.45), 0.04)
@@ -71,7 +70,8 @@ class Portraits:
         behind = torch.lerp(day.lit, shadowed, random.chance(0.35))
         subject = head.person * (1 - head.hat)
         spoiled, clean = (torch.lerp(behind, x, subject) for x in (shadowed, day.lit))
-        return _developed(random, head, spoiled * day.exposure, clean * day.exposure, sunny, 1.5)
+        spoiled, clean = spoiled * day.exposure, clean * day.exposure
+        return _photographed(random, head, spoiled, clean, sunny, _SALIENCE)
 
     def _new_hat(self, random: BatchRandom) -> Batch:
         head = headwear.with_sunglasses(
@@ -82,16 +82,16 @@ class Portraits:
     def _own_hat(self, random: BatchRandom) -> Batch:
         """The real shade under a brim is to go too, or the network learns that real shade stays."""
         head = self._head(random, self.heads.in_hats, 0.15)
-        real = headwear.real_shade(head) * self.heads.shaded[head.number].view(-1, 1, 1, 1)
-        real = real * random.rgb(0.95, 1, 1.05) * blur(head.bare, 1, 2)
+        real = headwear.upper_shade(head) * self.heads.shaded[head.number].view(-1, 1, 1, 1)
+        real = real * blur(head.bare, 1, 2)
         head = head._replace(light=head.light * real.exp())
-        return _under_hat(random, head, real * random.uniform(1, 1.8), 0.75)
+        return _under_hat(random, head, real * random.uniform(1, 1.6), 0.68)
 
 
 def _under_hat(random: BatchRandom, head: Head, real: Number, share: float) -> Batch:
     """This share of the hats cast a shadow, on top of their `real` shade, which is a log."""
     cast = random.chance(share)
-    sunny = random.chance(0.75) * cast
+    sunny = random.chance(0.8) * cast
     level = torch.lerp(random.uniform(-2.6, -0.5), random.uniform(-3.8, -1.2), sunny)
     # Little sky reaches under a brim, and the light that does has bounced off skin.
     fill = shade.fill_light(random, level, random.either(0.6, -0.8, 0.5))
@@ -100,32 +100,33 @@ def _under_hat(random: BatchRandom, head: Head, real: Number, share: float) -> B
     cast = cast * (mean_over(hidden, head.skin) < 0.85)
     sky_lost = close * random.uniform(0, 2) * random.rgb(0.9, 1.02, 1.08)
     shadowed = day.shadowed(hidden * cast, sky_lost * cast) * torch.as_tensor(-real).exp()
-    # Hair and sunglasses under the brim stay as dark as they are.
+    # Skin comes up to the cheeks' level. Hair and sunglasses under the brim stay as they are.
     spoiled = torch.lerp(day.lit, shadowed, head.person * (1 - head.hat))
-    clean = torch.lerp(spoiled, day.lit, blur(head.bare, 0.8, 2))
+    hollows = headwear.upper_shade(head._replace(light=day.lit)) * hidden * cast
+    clean = torch.lerp(spoiled, day.lit * (0.7 * hollows).exp(), blur(head.bare, 0.8, 2))
     # Hats are mostly met in whole-length photos, where the face is small and contrasty.
     contrast = random.either(0.5, random.uniform(1, 1.35), 1)
     middle = mean_over(camera.grey(day.lit), head.skin).clamp(0.01)
     spoiled, clean = ((x.clamp(1e-5) / middle) ** contrast * middle for x in (spoiled, clean))
-    return _developed(random, head, spoiled * day.exposure, clean * day.exposure, sunny, 2.6)
+    # Soft shade under a brim on a dull day looks natural, and few would want it changed.
+    salience = _SALIENCE * (0.35 + 0.75 * sunny)
+    batch = _photographed(
+        random, head, spoiled * day.exposure, clean * day.exposure, sunny, salience
+    )
+    return batch._replace(weight=batch.weight * (1 + batch.mask * batch.skin))
 
 
-def _developed(
-    random: BatchRandom, head: Head, spoiled: Tensor, clean: Tensor, sunny: Tensor, softest: float
-) -> Batch:
-    develop = camera.tone_curve(random, torch.maximum(sunny, random.chance(0.4)))
-    return _photographed(random, head, develop(spoiled), develop(clean), 1, softest)
-
-
-def _as_it_is(random: BatchRandom, head: Head, weight: Number) -> Batch:
-    develop = camera.tone_curve(random, random.chance(0.5))
-    picture = develop(head.light * (random.normal(0.35) + 0.15 * random.field(3)).exp())
-    return _photographed(random, head, picture, picture, weight, 2.2)
+def _as_it_is(random: BatchRandom, head: Head) -> Batch:
+    light = head.light * (random.normal(0.35) + 0.15 * random.field(3)).exp()
+    return _photographed(random, head, light, light, random.chance(0.15), _SALIENCE)
 
 
 def _photographed(
-    random: BatchRandom, head: Head, spoiled: Tensor, clean: Tensor, weight: Number, softest: float
+    random: BatchRandom, head: Head, spoiled: Tensor, clean: Tensor, sunny: Tensor, salience: Number
 ) -> Batch:
+    """From linear light. A synthetic sun always gets a camera's own tone curve."""
+    develop = camera.tone_curve(random, torch.maximum(sunny, random.chance(0.4)))
+    spoiled, clean = develop(spoiled), develop(clean)
     # The same error is a larger part of a dark face's brightness.
     darkness = (0.5 / (mean_over(camera.grey(clean), head.skin) + 0.01)).clamp(0.8, 1.6)
     return photographed(
@@ -133,8 +134,8 @@ def _photographed(
         spoiled,
         clean,
         inside=head.inside,
-        weight=weight * darkness,
+        weight=darkness,
         skin=head.bare,
-        softest=softest,
-        salience=_SALIENCE * darkness,
+        softest=2.2,
+        salience=salience * darkness.sqrt(),
     )
