@@ -40,6 +40,7 @@ def pack_file(samples, tmp_path_factory):
         backdrops=[root / "scenes"],
         photos=[root / "scenes"],
         people=[root / "people"],
+        shadowed=[root / "pairs/shadow"],
         cutouts=[root / "things"],
         pairs=[root / "pairs"],
         fonts=[root / "font.ttf"],

@@ -1,3 +1,5 @@
+import math
+
 import torch
 
 from unshade.training.calibration import calibrate
@@ -11,4 +13,4 @@ def test_an_overconfident_score_becomes_the_true_chance_whatever_the_mixture():
     layer = torch.nn.Linear(1, 1).requires_grad_(False)
     layer.weight.fill_(7), layer.bias.fill_(3)
     calibrate(layer, layer(evidence[:, None])[:, 0], needs)
-    assert abs(layer.weight.item() - 2) < 0.25 and abs(layer.bias.item()) < 0.2
+    assert abs(layer.weight.item() - 2) < 0.25 and abs(layer.bias.item() - math.log(1 / 2)) < 0.2

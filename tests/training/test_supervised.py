@@ -24,7 +24,7 @@ from unshade.training.synthesis.batch_random import BatchRandom
 def small_crops(monkeypatch):
     monkeypatch.setattr(supervised, "_CALIBRATION", 2)
     for name, recipe in RECIPES.items():
-        monkeypatch.setitem(RECIPES, name, dataclasses.replace(recipe, crop=64))
+        monkeypatch.setitem(RECIPES, name, dataclasses.replace(recipe, crops=(64,)))
 
 
 def open_run(pack_file, folder):

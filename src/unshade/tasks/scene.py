@@ -13,6 +13,7 @@ from unshade.render.view import affine, view
 from unshade.tasks.options import Options
 from unshade.tasks.shadow_gain import shadow_gain
 
+GLANCE = 192  # the side of a square with the area of the first, smaller look
 _CONTEXT = 2.5  # a masked shadow is seen in a window this many times as wide as the mask
 
 

@@ -4,18 +4,23 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+_PRIOR = 1 / 3  # of the photos that people bring, the share with something to remove
+
 
 def calibrate(layer: nn.Linear, logits: Tensor, needs: Tensor) -> None:
     """Rescale the layer that gave these logits, so that a score is the need to be expected.
 
-    Pictures with and without a need get the same weight in all, whatever training's mixture.
+    Whatever training's mixture, the pictures are weighted as if one in three needed correcting.
     """
     known = needs.isfinite()
     logits, needs = logits[known].cpu(), needs[known].cpu()
     if not 1 < needs.sum() < len(needs) - 1:
         return
-    weights = needs / needs.mean() + (1 - needs) / (1 - needs.mean())
-    targets = needs / needs.mean() / weights
+    wanted, unwanted = (
+        needs * _PRIOR / needs.mean(),
+        (1 - needs) * (1 - _PRIOR) / (1 - needs.mean()),
+    )
+    weights, targets = wanted + unwanted, wanted / (wanted + unwanted)
     line = torch.zeros(2, requires_grad=True)  # the log of the scale, and the shift
     optimiser = torch.optim.LBFGS([line], max_iter=50, line_search_fn="strong_wolfe")
 

@@ -36,6 +36,7 @@ class Sources:
     backdrops: Sequence[Path] = ()
     photos: Sequence[Path] = ()
     people: Sequence[Path] = ()
+    shadowed: Sequence[Path] = ()
     cutouts: Sequence[Path] = ()
     pairs: Sequence[Path] = ()
     fonts: Sequence[Path] = ()
@@ -88,7 +89,8 @@ def _faces(sources: Sources, outlines: Outlines, left_out: LeftOut) -> Iterator[
 def _scenes(sources: Sources, outlines: Outlines, left_out: LeftOut) -> Iterator[Entry]:
     for name, path in _pictures("backdrops", sources.backdrops):
         yield f"{name}.webp", webp(to_image(_whole(read(path)).pixels), 80)
-    for kind, folders in (("photos", sources.photos), ("people", sources.people)):
+    kinds = {"photos": sources.photos, "people": sources.people, "shadowed": sources.shadowed}
+    for kind, folders in kinds.items():
         for name, path in _pictures(kind, folders):
             if kind == "people" and sources.hold_out and is_held_out(path):
                 left_out(path, "held out")

@@ -25,7 +25,7 @@ from unshade.training.synthesis.batch_random import BatchRandom
 from unshade.training.synthesis.batches import Batch
 
 _VALIDATION = 24  # pictures
-_CALIBRATION = 40  # batches
+_CALIBRATION = 50  # batches
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,14 +105,15 @@ class SupervisedObjective:
         self.validation = synthesis(validation, self.device, variety // 10 + 3, self.seed + 1)
 
     def step(self, number: int, rate: float) -> dict[str, Tensor]:
+        crop = self.recipe.crops[number % len(self.recipe.crops)]
         with torch.no_grad():
-            batch = self.training(BatchRandom(self.settings.batch, self.recipe.crop, self.device))
+            batch = self.training(BatchRandom(self.settings.batch, crop, self.device))
         terms = losses(self._predict(self.network, batch), batch)
         self.optimiser.step(torch.stack(list(terms.values())).sum(), rate * self.settings.rate)
         return {name: term.detach() for name, term in terms.items()}
 
     def validate(self, network: nn.Module, folder: Path) -> dict[str, float]:
-        batch = self._held_out(0, _VALIDATION, self.recipe.crop)
+        batch = self._held_out(0, _VALIDATION, self.recipe.crops[0])
         found = self._predict(network, batch)
         columns = {"photo": batch.photo, "result": found.clean, "truth": batch.clean}
         columns |= {"mask": found.mask.sigmoid(), "brush": batch.hint[:, :1]}
@@ -125,7 +126,7 @@ class SupervisedObjective:
         if network.scorer is not None:
             scores, needs = [], []
             for seed in range(_CALIBRATION):
-                batch = self._held_out(seed, self.settings.batch, self.recipe.size)
+                batch = self._held_out(seed, self.settings.batch, self.recipe.scored_at)
                 scores.append(self._predict(network, batch).score)
                 needs.append(batch.need)
             calibrate(network.scorer.out, torch.cat(scores), torch.cat(needs))  # type: ignore[arg-type]

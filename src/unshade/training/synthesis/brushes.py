@@ -13,7 +13,7 @@ from unshade.training.synthesis.filters import wide_blur
 def brushed(random: BatchRandom, batch: Batch, share: float) -> Batch:
     """Gives this share of the pictures a mask, under which their errors count for more."""
     change = (batch.clean - batch.photo).abs().mean(1, keepdim=True)
-    painted = random.either(0.3, _outline(random, batch.mask), _dab(random, change))
+    painted = random.either(0.5, _outline(random, batch.mask), _dab(random, change))
     masked = random.chance(share)
     painted = random.either(0.06, 1, painted) * masked
     # Where the truth may hold a real shadow, it must not teach that a brushed shadow stays.

@@ -105,9 +105,9 @@ def _under_hat(random: BatchRandom, head: Head, real: Number, share: float) -> B
     hollows = headwear.upper_shade(head._replace(light=day.lit)) * hidden * cast
     clean = torch.lerp(spoiled, day.lit * (0.7 * hollows).exp(), blur(head.bare, 0.8, 2))
     # Hats are mostly met in whole-length photos, where the face is small and contrasty.
-    contrast = random.either(0.5, random.uniform(1, 1.35), 1)
+    contrast = random.either(0.5, random.uniform(0, 0.3), 0)
     middle = mean_over(camera.grey(day.lit), head.skin).clamp(0.01)
-    spoiled, clean = ((x.clamp(1e-5) / middle) ** contrast * middle for x in (spoiled, clean))
+    spoiled, clean = (x * (camera.grey(x) / middle + 1e-3) ** contrast for x in (spoiled, clean))
     # Soft shade under a brim on a dull day looks natural, and few would want it changed.
     salience = _SALIENCE * (0.35 + 0.75 * sunny)
     batch = _photographed(

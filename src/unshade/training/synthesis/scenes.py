@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from unshade.tasks.scene import GLANCE
 from unshade.training.pack import Pack, balanced
 from unshade.training.synthesis import camera, shade
 from unshade.training.synthesis.batch_random import BatchRandom, Number
@@ -35,23 +36,27 @@ class Scenes:
         self.pair_weights = balanced(free).to(device)
 
     def __call__(self, random: BatchRandom) -> Batch:
+        # A scene is first judged at a glance, and then corrected at full size under a mask.
+        glance = random.size <= GLANCE
         shares = [
-            (self._real_pair, 0.28 * bool(len(self.pairs))),
-            (self._on_ground, 0.07),
-            (self._staged, 0.25),
+            (self._real_pair, (0.13 if glance else 0.4) * bool(len(self.pairs))),
+            (self._on_ground, 0.03 if glance else 0.08),
+            (self._staged, 0.2 if glance else 0.25),
             (self._behind_real_subject, 0.1 * bool(self.photos.before_wall.any())),
-            (self._over_photo, 0.11),
-            (self._untouched, 0.19),
+            (self._over_photo, 0.1),
+            (self._untouched, 0.36 if glance else 0.07),
+            (self._real_shadow, 0.08 * glance * bool(self.photos.shadowed.any())),
         ]
-        return mixed(random, shares)
+        return brushed(random, mixed(random, shares), 0.05 if glance else 0.8)
+
+    def _real_shadow(self, random: BatchRandom) -> Batch:
+        """It has no truth, so it teaches only the score. A crop may miss the shadow."""
+        batch = _as_it_is(random, self.photos.draw(random, self.photos.shadowed, closest=0.85), 0)
+        return batch._replace(need=batch.need + 0.8)
 
     def _untouched(self, random: BatchRandom) -> Batch:
         stage = self.photos.draw(random, self.photos.any)
-        picture = camera.tone_curve(random, random.chance(0.5))(
-            stage.light * random.normal(0.25).exp()
-        )
-        batch = photographed(random, picture, picture, weight=_trust(stage))
-        return brushed(random, batch, 0.1)
+        return _as_it_is(random, stage, _trust(stage))
 
     def _real_pair(self, random: BatchRandom) -> Batch:
         angle = random.either(0.5, 0, random.uniform(0, 4).floor() * math.pi / 2)
@@ -68,8 +73,7 @@ class Scenes:
         shadowed = (clean + 0.004) * ((shadowed + 0.004) / (clean + 0.004)) ** power - 0.004
         colour = (random.normal(0.25) + random.normal(0.15, 3) * random.chance(0.5)).exp()
         develop = camera.tone_curve(random, random.chance(0.4))
-        batch = photographed(random, develop(shadowed * colour), develop(clean * colour))
-        return brushed(random, batch, 0.15)
+        return photographed(random, develop(shadowed * colour), develop(clean * colour))
 
     def _on_ground(self, random: BatchRandom) -> Batch:
         """A shadow in the open, bent by the ground's relief."""
@@ -93,7 +97,7 @@ class Scenes:
         # Demosaicing and the sky's own gradient widen the edge in some channels.
         fringe = random.uniform(0, 0.3, 3) * random.chance(0.4)
         hidden = torch.lerp(hidden, blur(hidden, 2, 5), fringe)
-        return brushed(random, _exposed(random, light, 1 + hidden * (fill - 1), 1), 0.3)
+        return _exposed(random, light, 1 + hidden * (fill - 1), 1)
 
     def _staged(self, random: BatchRandom) -> Batch:
         """A subject set before a wall or on a table, with its own shadow, a phone's, or both."""
@@ -105,17 +109,17 @@ class Scenes:
         phone = torch.maximum(phone, (1 - own) * random.chance(0.75))
         passing = _beside_subject(random, stage) ** own
         passing = passing * _indoors(random, stage, phone * self._phones_shadow(random, stage), 2.4)
-        return brushed(random, _exposed(random, stage.light, passing, 1), 0.4)
+        return _exposed(random, stage.light, passing, 1)
 
     def _behind_real_subject(self, random: BatchRandom) -> Batch:
         stage = self.photos.draw(random, self.photos.before_wall)
         passing = _beside_subject(random, stage)
-        return brushed(random, _exposed(random, stage.light, passing, _trust(stage)), 0.4)
+        return _exposed(random, stage.light, passing, _trust(stage))
 
     def _over_photo(self, random: BatchRandom) -> Batch:
         stage = self.photos.draw(random, self.photos.smooth, closest=0.45)
         passing = _indoors(random, stage, self._phones_shadow(random, stage), 2.4)
-        return brushed(random, _exposed(random, stage.light, passing, _trust(stage)), 0.6)
+        return _exposed(random, stage.light, passing, _trust(stage))
 
     def _phones_shadow(self, random: BatchRandom, stage: Stage) -> Tensor:
         """The shadow of a phone or a passer-by, over everything but people."""
@@ -169,6 +173,11 @@ def _indoors(random: BatchRandom, stage: Stage, hidden: Tensor, deepest: float =
     fill = (fill * bounced * (random.field(3) * 0.15 * level).exp()).clamp(0.02, 0.95)
     # Past 1, `hidden` takes some of the fill light too.
     return (1 + hidden.clamp(max=1) * (fill - 1)) * fill ** (hidden - 1).clamp(0, 0.7)
+
+
+def _as_it_is(random: BatchRandom, stage: Stage, weight: Number) -> Batch:
+    picture = camera.tone_curve(random, random.chance(0.5))(stage.light * random.normal(0.25).exp())
+    return photographed(random, picture, picture, weight=weight)
 
 
 def _exposed(random: BatchRandom, light: Tensor, passing: Tensor, weight: Number) -> Batch:

@@ -29,7 +29,11 @@ class Photos:
     def __init__(self, pack: Pack, device: torch.device) -> None:
         things = pack.names("photos", ".picture.webp", required=False) or pack.names("backdrops")
         names = things + pack.names("people", ".picture.webp", required=False)
-        self.of_people = (torch.arange(len(names), device=device) >= len(things)).float()
+        names += pack.names("shadowed", ".picture.webp", required=False)
+        self.of_people, shadowed = (
+            torch.tensor([name.startswith(kind) for name in names], device=device).float()
+            for kind in ("people/", "shadowed/")
+        )
         mattes = [name.removesuffix(".picture.webp") + ".subject.webp" for name in names]
         both = pack.pictures(names, _SIZE, _SIZE), pack.pictures(mattes, _SIZE, _SIZE, "L")
         self.pictures, self.aspects = torch.cat(both, 1).to(device), pack.aspects(names).to(device)
@@ -39,9 +43,10 @@ class Photos:
         # A shadow shows on a surface that is plain and light.
         plain = mean_over((detail < 0.012) * level.clamp(0.1, 0.6), 1 - subject).flatten()
         area = subject.mean((1, 2, 3))
-        self.any = balanced(names).to(device) * (1 - 0.65 * self.of_people)
+        self.any = balanced(names).to(device) * (1 - 0.65 * self.of_people) * (1 - shadowed)
         self.smooth = self.any * (plain + 0.02) * (1 - self.of_people)
         self.with_subject = self.any * ((area > 0.05) & (area < 0.7))
+        self.shadowed = balanced(names).to(device) * shadowed
         self.before_wall = self.with_subject * plain.clamp(0.01, 0.25)
 
     def draw(self, random: BatchRandom, weights: Tensor, *, closest: float = 0.7) -> Stage:
