@@ -129,8 +129,8 @@ class _Search:
                 continue
             tried.append(proposal)
             face = _fit(self.photo, proposal)
-            # The landmark network doubts profiles, so a sure detection needs less from it.
-            sure = face.score > (0.02 if proposal.score > 0.75 else 0.9)
+            # The landmark network doubts profiles and cut faces, so a surer detection needs less.
+            sure = face.score > np.interp(proposal.score, (0.6, 0.75), (0.9, 0.02))
             if sure and not self._is_known(face.centre):
                 self.faces.append(face)
 

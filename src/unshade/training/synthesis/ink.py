@@ -44,9 +44,10 @@ def tattooed(random: BatchRandom, picture: Tensor, cover: Tensor, skin: Tensor) 
     tint = random.uniform(0, 0.5) * random.rgb(-0.45, 0.2, 0.5) + random.normal(0.05, 3)
     black = random.uniform(0.06, 0.55) * (1 + tint)
     hue = (random.normal(1.5, 3) + random.field(8, 3) * random.chance(0.5) - 0.5).sigmoid()
+    coloured = random.either(0.15, 1, (4 * random.field(7) - 3).clamp(0, 1) * random.chance(0.25))
     # Ink lies above the blood that reddens skin, so it is greyer than a filter would be.
     beneath = torch.lerp(picture, grey(picture), random.uniform(0, 1.2).clamp(max=1))
-    return torch.lerp(picture, beneath * random.either(0.22, hue, black), cover * skin)
+    return torch.lerp(picture, beneath * torch.lerp(black, hue, coloured), cover * skin)
 
 
 def watermark(random: BatchRandom, designs: Tensor) -> tuple[Tensor, Tensor]:

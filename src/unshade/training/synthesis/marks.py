@@ -11,7 +11,7 @@ from unshade.training.synthesis.batch_random import BatchRandom, Number
 from unshade.training.synthesis.batches import Batch, mixed, photographed
 from unshade.training.synthesis.brushes import brushed
 from unshade.training.synthesis.designs import Designer
-from unshade.training.synthesis.filters import blur, grow, look, mean_over, step
+from unshade.training.synthesis.filters import blur, grow, look, mean_over, step, wide_blur
 from unshade.training.synthesis.heads import Head, Heads
 from unshade.training.synthesis.stages import Photos
 
@@ -29,11 +29,11 @@ class Marks:
 
     def __call__(self, random: BatchRandom) -> Batch:
         shares = [
-            (self._tattooed_head, 0.38),
+            (self._tattooed_head, 0.36),
             (self._tattooed_limb, 0.08),
             (self._watermarked_head, 0.24),
             (self._watermarked_photo, 0.05),
-            (self._untouched, 0.25),
+            (self._untouched, 0.27),
         ]
         return mixed(random, shares)
 
@@ -91,7 +91,14 @@ class Marks:
         )
         head = self.heads.draw(random, where, self.everyone, moved=0.2)
         head = headwear.with_beard(random, head, 0.04)
-        light = head.light * _moles(random, head.skin) * (0.12 * random.field(3)).exp()
+        # Coloured lamps, and wood or cloth in the colour of skin, are no sign of ink.
+        lamps = 0.12 * random.field(3) + random.field(4, 3) * random.either(0.12, 0.45, 0)
+        lamps = lamps + (head.height - wide_blur(head.height, 12)) * random.normal(
+            9, 3
+        ) * random.chance(0.1)
+        tone = mean_over(head.light, head.skin) / (mean_over(head.light, 1 - head.bare) + 0.01)
+        lamps = lamps + (1 - head.bare) * tone.clamp(0.2, 5).log() * random.chance(0.15)
+        light = head.light * _moles(random, head.skin) * lamps.exp()
         return head, camera.tone_curve(random, random.chance(0.5))(light), enlarged
 
     def _inked(
@@ -110,6 +117,7 @@ class Marks:
         elsewhere = 1 - grow(grow((2 * head.bare).clamp(max=1)))
         cover = ink.scattered(random, self.tattoos, elsewhere, 0.8) * elsewhere
         dye = random.either(0.5, random.uniform(0, 0.3), random.uniform(0, 1, 3))
+        dye = random.either(0.5, dye, picture * random.uniform(0.1, 0.6))
         return torch.lerp(picture, dye, cover * (random.uniform(0, 1) < share))
 
 
@@ -126,7 +134,9 @@ def _marked(
     # A crop shows only part of a head, and the smallest tattoo is as much wanted gone as any.
     found = (batch.photo - batch.clean).abs().amax(1).sub(0.04).clamp(0).sum((1, 2))
     hint = torch.cat([batch.hint, batch.hint + watermarking], 1)
-    return brushed(random, batch._replace(hint=hint, need=found / (found + 1)), masked)
+    batch = brushed(random, batch._replace(hint=hint, need=found / (found + 2)), masked)
+    # What only a mask leads to must not be learnt as something to remove without one.
+    return batch._replace(weight=batch.weight * batch.hint[:, :1]) if masked == 1 else batch
 
 
 def _moles(random: BatchRandom, skin: Tensor) -> Tensor:
