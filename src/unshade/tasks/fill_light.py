@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from unshade.render.relighting import PEDESTAL
+from unshade.render.smoothing import blur, local_mean
 
 _SHARE = 0.7  # of the gap to the lit skin, in log; a face with no shading at all looks flat
 _MODELLING = 0.1  # a gap this small is the face's shape, and stays
@@ -31,12 +32,12 @@ def fill_light(pixels: np.ndarray, skin: np.ndarray, parts: Mapping[str, np.ndar
     gap = (lit_level - cv2.bilateralFilter(level, 9, 0.2, 3) - _MODELLING).clip(0)
     gap = (gap - _beard(gap, plain, parts)).clip(0)
     # Eyes, brows, lips and creases are dark by nature, and get what the skin around them does.
-    around = _spread(gap[..., None], plain, len(level) / 40)[..., 0]
-    is_skin = _blur(plain, 1)
+    around = local_mean(gap[..., None], plain, len(level) / 40, (1, 0.02), floor=1e-6)[..., 0]
+    is_skin = blur(plain, 1)
     gain = np.minimum(_SHARE * np.minimum(gap, around + 0.15 * is_skin), _MOST)[..., None]
 
     # Shade is lit by the sky or by the ground. Brightened as it is, it turns orange or magenta.
-    tint = (_RICHER * lit_hue - _blur(hue, len(level) / 128)) * (0.7 + 0.3 * is_skin[..., None])
+    tint = (_RICHER * lit_hue - blur(hue, len(level) / 128)) * (0.7 + 0.3 * is_skin[..., None])
     return (gain + tint * (gain / 0.45).clip(0, 0.8)) * bare[..., None]
 
 
@@ -44,21 +45,9 @@ def _beard(gap: np.ndarray, plain: np.ndarray, parts: Mapping[str, np.ndarray]) 
     """How much of the gap below the nose is hair: a beard is dark even on the lit side."""
     nose = parts["nose"].sum(axis=1, keepdims=True)
     jaw = (np.cumsum(nose, axis=0) > 0.9 * nose.sum()) * parts["face"]
-    below_lips = (
-        np.cumsum(parts["mouth"].any(axis=1))[:, None] * ~parts["mouth"].any(axis=1)[:, None]
-    )
+    lips = np.any(parts["mouth"], axis=1, keepdims=True)
+    below_lips = np.cumsum(lips, axis=0) * ~lips
     chin = (below_lips > 0) & (jaw * plain > 0.5)
     if not chin.any():
         return np.zeros_like(gap)
-    return 2 * np.quantile(gap[chin], 0.15) * (1.5 * _blur(jaw, len(gap) / 44)).clip(0, 1)
-
-
-def _spread(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:
-    """The local mean of the known values, reaching further where none is near."""
-    sums = np.dstack([values * known[..., None], known])
-    sums = _blur(sums, sigma) + 0.02 * _blur(sums, 3 * sigma)
-    return sums[..., :-1] / (sums[..., -1:] + 1e-6)
-
-
-def _blur(x: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(x.astype(np.float32), (0, 0), sigma)
+    return 2 * np.quantile(gap[chin], 0.15) * (1.5 * blur(jaw, len(gap) / 44)).clip(0, 1)
