@@ -10,6 +10,8 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import cv2
+
 from unshade.api import estimating
 from unshade.batch.cluster import connect
 from unshade.batch.jobs import BatchSettings, Job, Outcome, Worker, correct, describe
@@ -66,6 +68,10 @@ def run(
         else:
             estimating.load(settings.options)
             threads = _threads(settings.options)
+            if 1 < threads <= len(waiting):
+                # The photos already fill the cores, so OpenCV's own threads would only contend.
+                stack.callback(cv2.setNumThreads, cv2.getNumThreads())
+                cv2.setNumThreads(1)
         pool = stack.enter_context(ThreadPoolExecutor(threads))
         stack.callback(stopping.set)
         queue = iter(waiting)
