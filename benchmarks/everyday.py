@@ -75,7 +75,7 @@ class Trial:
             path = self.data / row["file"]
             mask = _round_mask(row, unshade.read(path).pixels.shape) if masked else None
             outcome = self.run(path, "masked" if masked else "-".join(kinds), mask)
-            before, after = (_patches(x, row) for x in (outcome.before, outcome.after))
+            before, after = (patches(x, row) for x in (outcome.before, outcome.after))
             closed = 1 - deltaE_cie76(*after[:2]) / deltaE_cie76(*before[:2])
             if deltaE_cie76(before[1:], after[1:]).max() > VISIBLE:
                 harmed.append(outcome)
@@ -108,7 +108,7 @@ def _place(row: dict[str, str], patch: str) -> np.ndarray:
     return np.array([int(row[f"{patch}_x"]), int(row[f"{patch}_y"])])
 
 
-def _patches(pixels: np.ndarray, row: dict[str, str]) -> np.ndarray:
+def patches(pixels: np.ndarray, row: dict[str, str]) -> np.ndarray:
     """The mean Lab of the dark patch, of the lit one, and of the one that must stay."""
     radius, means = int(row["radius"]), []
     for patch in ("dark", "lit", "keep"):

@@ -11,6 +11,7 @@ from unshade.errors import OptionError
 
 MethodName = Literal["fast", "invert"]
 Preset = Literal["default", "paper"]
+Paper = Literal["natural", "white"]
 Box = tuple[int, int, int, int]  # x, y, width and height, in the upright photo
 
 _FARTHEST = 10_000_000  # pixels; beyond any photo, and exact in the geometry's 32-bit floats
@@ -146,6 +147,14 @@ class OptionValues:
             label="Soften the face\N{RIGHT SINGLE QUOTATION MARK}s own shading",
         ),
     ] = 0.0
+    paper: Annotated[
+        Paper,
+        About(
+            "natural: as the best-lit paper is. white: as from a scanner, with colours to match.",
+            label="Paper",
+            captions={"natural": "Keeps its colour", "white": "Like a scan"},
+        ),
+    ] = "natural"
     model: Annotated[
         Path | None,
         About("A network from 'unshade train'.", group="computing", in_requests=False),

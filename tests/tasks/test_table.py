@@ -68,6 +68,7 @@ def test_the_page_spells_out_no_task():
         ("scene", {"box": (0, 0, 9, 9)}),
         ("scene", {"method": "invert"}),
         ("tattoo", {"soften": 0.5}),
+        ("scene", {"paper": "white"}),
     ],
 )
 def test_another_task_s_option_is_refused(task, keywords):

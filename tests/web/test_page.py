@@ -142,6 +142,21 @@ def test_strength_acts_before_the_server_answers(page, choose, method):
     assert (np.diff(brightness) > 0.3).all() and len(method.calls) == 2
 
 
+def test_a_task_shows_its_own_controls_and_sends_their_values(page, choose, method):
+    choose()
+    paper, soften = page.get_by_role("group", name="Paper"), page.get_by_label("Soften")
+    expect(paper).to_be_hidden()
+    page.get_by_role("radio", name="document").check()
+    expect(soften).to_be_hidden()
+    expect(page.get_by_role("button", name="Mark face")).to_be_hidden()
+    paper.get_by_role("radio", name="white").check()
+    settle(page)
+    assert (method.calls[-1].task, method.calls[-1].paper) == ("document", "white")
+    page.get_by_role("radio", name="scene").check()
+    settle(page)
+    assert (method.calls[-1].task, method.calls[-1].paper) == ("scene", "natural")
+
+
 def test_soften_and_the_task_reach_the_method(page, choose, method):
     choose()
     page.get_by_label("Soften").fill("0.5")

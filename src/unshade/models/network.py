@@ -10,7 +10,7 @@ import onnxruntime
 from unshade.errors import ModelError, OptionError
 from unshade.models.network_file import Card
 from unshade.render.scores import plainness
-from unshade.render.view import View
+from unshade.render.view import Size, View
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,17 @@ class Network:
             raise OptionError(f"cannot start '{device}'; check the driver, CUDA and cuDNN")
         self.card = Card.parse(self.session.get_modelmeta().custom_metadata_map, path)
         self.takes_any_size = not isinstance(self.session.get_inputs()[0].shape[2], int)
+
+    def working_size(self, extent: np.ndarray, scale: float = 1) -> Size:
+        """The size at which to show it a picture of this width and height.
+
+        `scale` multiplies the size that it was trained at, unless it takes no other.
+        """
+        size = np.full(2, self.card.size)
+        if self.takes_any_size:
+            stretch = np.sqrt(np.clip(extent[0] / extent[1], 1 / 4, 4))
+            size = 32 * np.ceil(scale * size * (stretch, 1 / stretch) / 32).astype(int)
+        return int(size[0]), int(size[1])
 
     def __call__(self, seen: View, mask: np.ndarray | None, task: str) -> Prediction:
         """The network is trained on black past the photo's frame."""

@@ -46,9 +46,9 @@ def full_range(pixels: np.ndarray) -> np.ndarray:
     return quantise((levels - 16) / 219, pixels.dtype)[pixels]
 
 
-def bands(pixels: np.ndarray) -> list[slice]:
+def bands(pixels: np.ndarray, rows: int = 64) -> list[slice]:
     """Runs of rows, so that no full-size float picture is ever held."""
-    return [slice(row, row + 64) for row in range(0, len(pixels), 64)]
+    return [slice(row, row + rows) for row in range(0, len(pixels), rows)]
 
 
 def rescale(pixels: np.ndarray, bits: int, to_bits: int) -> np.ndarray:

@@ -10,13 +10,21 @@ import numpy as np
 
 from unshade.photo.toning import Tone, find_tone
 from unshade.render.filling import fill_in
-from unshade.render.relighting import PEDESTAL, light_up
+from unshade.render.relighting import PEDESTAL, light_up, multiply
 from unshade.render.view import View, affine, bounds, chain, grid
 
 if TYPE_CHECKING:
     from unshade.photo import Photo
 
 _TONE_SAMPLES = 128  # along a working picture's longer side
+
+
+@dataclass(frozen=True)
+class BlankPage:
+    """A page with nothing on it, in sRGB. The change from `before` to `after` is the gain."""
+
+    before: np.ndarray  # h x w x 3: under the photo's light
+    after: np.ndarray  # 1 x w x 3: under even light
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,7 @@ class Correction:
     alpha: np.ndarray | None = None
     layers: Mapping[str, np.ndarray] = field(default_factory=dict)
     score: float = 1.0  # how much the photo needs it, from 0 to 1
+    page: BlankPage | None = None  # gives the gain in place of `clean`, which may be clipped
 
     def scaled(self, share: np.ndarray) -> "Correction":
         """The same correction, weakened by an h x w map in 0..1."""
@@ -39,7 +48,7 @@ class Correction:
             # Overlapping fills agree, while two half fills would leave a quarter of the mark.
             return dataclasses.replace(self, alpha=self.alpha * (share > 0.3))
         gain = np.exp(log_gain(self.view.pixels, self.clean) * share[..., None])
-        return dataclasses.replace(self, clean=gained(self.view.pixels, gain))
+        return dataclasses.replace(self, clean=gained(self.view.pixels, gain), page=None)
 
     def apply(self, photo: "Photo", pixels: np.ndarray, strength: float) -> None:
         """Correct `pixels`, a copy of the photo's, in place and in the photo's colour space."""
@@ -48,7 +57,8 @@ class Correction:
         left, top, right, bottom = bounds(view.to_photo, view.size, pixels.shape, margin=reach)
         to_part = chain(affine(1, (-left, -top)), view.to_photo)
         part = pixels[top:bottom, left:right]
-        clean, working = (photo.from_srgb(picture) for picture in (self.clean, view.pixels))
+        pictures = (self.page.after, self.page.before) if self.page else (self.clean, view.pixels)
+        clean, working = map(photo.from_srgb, pictures)
         if recoding is None:
             self._apply(part, np.iinfo(part.dtype).max, to_part, working, clean, strength)
         else:
@@ -67,6 +77,9 @@ class Correction:
         strength: float,
     ) -> None:
         """`apply`, with all three pictures in the photo's primaries and on sRGB's curve."""
+        if self.page:
+            multiply(part, white, to_part, strength * log_gain(working, clean))
+            return
         tone = self._tone(part, white, to_part)
         if self.alpha is not None:
             fill = tone.project(clean) if tone else clean
@@ -105,6 +118,12 @@ def relight(
 ) -> Correction:
     """A shadow's correction. Nothing changes where `clean` equals the view's pixels."""
     return Correction(view, clean.clip(0, 1).astype(np.float32), None, layers or {}, score)
+
+
+def even_out(view: View, page: BlankPage, score: float) -> Correction:
+    """A page's correction."""
+    clean = gained(view.pixels, (page.after + PEDESTAL) / (page.before + PEDESTAL))
+    return Correction(view, clean.clip(0, 1), score=score, page=page)
 
 
 def replace(

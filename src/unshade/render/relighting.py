@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from unshade.photo.pixels import luma
+from unshade.photo.pixels import bands, luma
 from unshade.render.view import affine, bounds, chain, warp
 
 # sRGB is (value + 0.055) ** 2.4 in linear light, so a gain on value + 0.055 is a change of light.
@@ -64,6 +64,26 @@ def light_up(
     added *= small
     added /= luma(small)[..., None]
     _add_light(part, white, added, cell)
+
+
+def multiply(pixels: np.ndarray, white: float, to_photo: np.ndarray, gain: np.ndarray) -> None:
+    """Apply an h x w x C log gain as it is to each channel, in place. See `light_up` for the rest.
+
+    `light_up` sharpens the gain on the photo's edges and smooths colour, which suits skin. On a
+    page it would soften the letters that cross a shadow's edge, and blur thin coloured ink.
+    """
+    factor, pedestal = np.exp(gain), PEDESTAL * white
+    to_view = cv2.invertAffineTransform(to_photo)
+    to_band = to_view.copy()
+    depth = cv2.CV_8U if pixels.dtype == np.uint8 else cv2.CV_16U
+    for rows in bands(pixels, 16):  # few enough to stay in the processor's cache
+        band = pixels[rows]
+        to_band[:, 2] = to_view[:, 2] + rows.start * to_view[:, 1]
+        scale = warp(factor, to_band, (band.shape[1], len(band)), border=cv2.BORDER_REPLICATE)
+        # OpenCV subtracts a number from one channel several times faster than from three.
+        lit = band.reshape(len(band), -1) + np.float32(pedestal)
+        lit *= scale.reshape(lit.shape)
+        band[:] = cv2.subtract(lit, np.array([pedestal]), dtype=depth).reshape(band.shape)
 
 
 def _shrink(part: np.ndarray, cell: int) -> np.ndarray:

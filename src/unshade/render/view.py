@@ -33,13 +33,20 @@ class View:
         """A uint8 mask of the photo's size, as h x w float32 in 0..1."""
         return cut(mask, self.to_photo, self.size) * self.inside
 
+    def resized(self, size: Size) -> "View":
+        """The same part of the photo at another size, without reading the photo again."""
+        pixels = cv2.resize(self.pixels, size, interpolation=cv2.INTER_AREA)
+        inside = cv2.resize(self.inside, size, interpolation=cv2.INTER_NEAREST)
+        return View(pixels, chain(self.to_photo, affine(np.divide(self.size, size))), inside)
+
     def locate(self, points: np.ndarray) -> np.ndarray:
         """Where N x 2 points of the photo lie in the working picture."""
         return move(points, cv2.invertAffineTransform(self.to_photo))
 
 
-def view(photo: Photo, to_photo: np.ndarray, size: Size) -> View:
-    pixels = cut(photo.pixels, to_photo, size).reshape(size[1], size[0], -1)
+def view(photo: Photo, to_photo: np.ndarray, size: Size, *, rough: bool = False) -> View:
+    """A working picture. See `cut` for `rough`."""
+    pixels = cut(photo.pixels, to_photo, size, rough=rough).reshape(size[1], size[0], -1)
     points = grid(to_photo, size)
     height, width = photo.pixels.shape[:2]
     x, y = points[..., 0], points[..., 1]

@@ -27,11 +27,8 @@ def from_scene(network: Network, photo: Photo, mask: np.ndarray | None) -> Corre
     corner, extent = np.zeros(2), np.array(photo.pixels.shape[1::-1])
     if mask is not None:
         corner, extent = _window(mask)
-    size = np.full(2, network.card.size)
-    if network.takes_any_size:
-        stretch = np.sqrt(np.clip(extent[0] / extent[1], 1 / 4, 4))
-        size = 32 * np.ceil(size * (stretch, 1 / stretch) / 32).astype(int)
-    seen = view(photo, affine(extent / size, corner), (int(size[0]), int(size[1])))
+    size = network.working_size(extent)
+    seen = view(photo, affine(extent / size, corner), size)
     found = network(seen, mask, "scene")
     if mask is None:
         gain = shadow_gain(seen, found.clean) * (found.score >= THRESHOLD)

@@ -79,6 +79,16 @@ _ROWS = (
         network="scene",
         network_task="scene",
     ),
+    Task(
+        name="document",
+        summary="Even out the light on a photographed page, receipt or whiteboard.",
+        caption="Pages and notes",
+        icon="M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6",
+        module="document",
+        network="scene",
+        network_task="scene",
+        own_options=("paper",),
+    ),
     _marks(
         "tattoo",
         "M12 3c3.5 4.5 6 7.5 6 11.5a6 6 0 0 1-12 0C6 10.5 8.5 7.5 12 3z"
