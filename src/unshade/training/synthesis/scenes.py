@@ -14,7 +14,7 @@ from unshade.training.synthesis.batches import Batch, mixed, photographed
 from unshade.training.synthesis.brushes import brushed
 from unshade.training.synthesis.camera import grey, to_light
 from unshade.training.synthesis.designs import Designer
-from unshade.training.synthesis.filters import blur, look, mean_over, wide_blur
+from unshade.training.synthesis.filters import blur, look, mean_over, step, wide_blur
 from unshade.training.synthesis.occluders import silhouettes
 from unshade.training.synthesis.stages import Grounds, Photos, Stage, Subjects
 
@@ -39,8 +39,9 @@ class Scenes:
         # A scene is first judged at a glance, and then corrected at full size under a mask.
         glance = random.size <= GLANCE
         shares = [
-            (self._real_pair, (0.13 if glance else 0.4) * bool(len(self.pairs))),
-            (self._on_ground, 0.03 if glance else 0.08),
+            (self._real_pair, (0.08 if glance else 0.25) * bool(len(self.pairs))),
+            (self._moved_shadow, (0.05 if glance else 0.12) * bool(len(self.pairs))),
+            (self._on_ground, 0.04 if glance else 0.13),
             (self._staged, 0.2 if glance else 0.25),
             (self._behind_real_subject, 0.1 * bool(self.photos.before_wall.any())),
             (self._over_photo, 0.1),
@@ -58,22 +59,44 @@ class Scenes:
         stage = self.photos.draw(random, self.photos.any)
         return _as_it_is(random, stage, _trust(stage))
 
-    def _real_pair(self, random: BatchRandom) -> Batch:
+    def _pair(self, random: BatchRandom) -> tuple[Tensor, Tensor]:
+        """A real pair in linear light, which differs only in its shadow."""
         angle = random.either(0.5, 0, random.uniform(0, 4).floor() * math.pi / 2)
-        zoom = (random.uniform(0.7, 1.1) * random.normal(0.15, 2).exp()).clamp(max=1)
+        zoom = (random.uniform(0.6, 1.1) * random.normal(0.15, 2).exp()).clamp(max=1)
         shift = random.uniform(-1, 1, 2) * (1 - zoom)
-        where = random.place(zoom * random.mirror(), angle + random.normal(0.06), shift)
+        where = random.place(zoom * random.mirror(), angle + random.normal(0.12), shift)
         both = look(random.pick(self.pairs, self.pair_weights), where, "reflection")
         shadowed, clean = to_light(both).split(3, 1)
         gain = blur(((grey(clean) + 0.01) / (grey(shadowed) + 0.01)).log(), 2, 5)
         mask = (blur((gain > 0.12).float(), 3, 7) * 4).clamp(max=1)
-        clean = torch.lerp(shadowed, clean, mask)  # the two shots differ by noise even in the sun
+        return shadowed, torch.lerp(shadowed, clean, mask)
+
+    def _real_pair(self, random: BatchRandom) -> Batch:
+        shadowed, clean = self._pair(random)
         # Deeper or fainter, by a power of the shadow's own ratio.
         power = 1 + random.normal(0.2).clamp(-0.5, 0.3) * random.chance(0.6)
         shadowed = (clean + 0.004) * ((shadowed + 0.004) / (clean + 0.004)) ** power - 0.004
-        colour = (random.normal(0.25) + random.normal(0.15, 3) * random.chance(0.5)).exp()
+        # Pairs are few. With a band of other paint on the ground, they cannot be learnt by heart.
+        across = random.place(1, random.uniform(0, math.pi), random.normal(0.5, 2))[:, :1]
+        band = step(random.log_uniform(0.1, 1.5) - across.abs(), 0.015)
+        paint = band * (random.normal(0.4) + random.normal(0.45, 3)) * random.chance(0.4)
+        colour = (paint + random.normal(0.25) + random.normal(0.2, 3) * random.chance(0.5)).exp()
         develop = camera.tone_curve(random, random.chance(0.4))
         return photographed(random, develop(shadowed * colour), develop(clean * colour))
+
+    def _moved_shadow(self, random: BatchRandom) -> Batch:
+        """A real shadow's depth, colour and edge, on another ground with a thing standing there."""
+        shadowed, clean = blur(torch.cat(self._pair(random), 1) + 0.002, 1.3, 3).split(3, 1)
+        ground = random.either(
+            0.5, self._pair(random)[1], self.grounds.draw(random, painted=0.1)[0]
+        )
+        stage = self.subjects.set_on(random, ground)
+        standing = random.chance(0.5)
+        raised = random.coordinates() + stage.subject * standing * random.normal(0.08, 2)
+        passing = look((shadowed / clean).clamp(max=1), raised, "border") ** (
+            1 - stage.people * standing
+        )
+        return _exposed(random, torch.lerp(ground, stage.light, standing), passing, 1)
 
     def _on_ground(self, random: BatchRandom) -> Batch:
         """A shadow in the open, bent by the ground's relief."""
