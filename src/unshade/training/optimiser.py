@@ -49,7 +49,9 @@ class Optimiser:
     def step(self, loss: Tensor, rate: float) -> None:
         self.network.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(self.network.parameters(), 0.5)
+        # One freak picture among a million random ones must not end the run.
+        if not nn.utils.clip_grad_norm_(self.network.parameters(), 0.5).isfinite():
+            return
         for part, share in zip(self.parts, (1, 0.4), strict=True):
             part.param_groups[0]["lr"] = rate * share
             part.step()
