@@ -2,7 +2,8 @@
 
     python benchmarks/quality.py DATA --font A.ttf --font B.otf [--task portrait] [--keep FOLDER]
 
-DATA holds portraits/pairs, portraits/clean and scenes/test. Give fonts that are in no pack.
+DATA holds portraits/pairs, portraits/clean, scenes/test and scenes/srd/test.
+Give fonts that are in no pack.
 """
 
 import collections
@@ -20,7 +21,7 @@ from unshade.evaluation import evaluate, metrics
 from unshade.faces import find_faces
 from unshade.training.packing import is_held_out
 
-PAIRS = {"portrait": "portraits/pairs", "scene": "scenes/test"}
+PAIRS = {"portrait": ["portraits/pairs"], "scene": ["scenes/test", "scenes/srd/test"]}
 TONES = {"dark (L* under 52)": 52, "medium (52 to 66)": 66, "light (over 66)": 101}
 
 
@@ -29,7 +30,7 @@ def real_pairs(options: unshade.Options, pairs: Path, keep: Path) -> None:
     for path in sorted((pairs / "shadow").iterdir()):
         shadowed, clean = unshade.read(path), unshade.read(pairs / "free" / path.name)
         result = unshade.estimate(shadowed, options).apply()
-        unshade.write(result, keep / f"{path.stem}.png")
+        unshade.write(result, keep / f"{path.stem}.png", overwrite=True)
         again = unshade.estimate(clean, options).apply()
         truth, *others = (metrics.to_protocol(x.pixels) for x in (clean, shadowed, result, again))
         before, after, same = (_psnr(other, truth) for other in others)
@@ -86,8 +87,9 @@ def main(
     for name in task or ("portrait", "tattoo", "watermark", "scene"):
         options = unshade.Options(name, model=model)
         print(f"\n## {name}")
-        if name in PAIRS:
-            real_pairs(options, data / PAIRS[name], keep / name / "real")
+        for pairs in PAIRS.get(name, []):
+            print(pairs)
+            real_pairs(options, data / pairs, keep / pairs)
         if name != "scene":
             (keep / name).mkdir(parents=True, exist_ok=True)
             held_out(options, data / "portraits/clean", font, keep / name)

@@ -41,7 +41,8 @@ def old(samples, tmp_path_factory):
     archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=root, capture_output=True)
     if archive.returncode:
         pytest.skip("needs the repository's history")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
+        source.extractall(folder, filter="data")
     for name, sample in (("shadow", "portrait.jpg"), ("free", "portrait-truth.jpg")):
         (folder / "pairs" / name).mkdir(parents=True)
         Image.open(samples / sample).save(folder / "pairs" / name / "a.png")

@@ -38,6 +38,7 @@ class Network:
             raise OptionError(f"cannot start '{device}'; check the driver, CUDA and cuDNN")
         self.card = Card.parse(self.session.get_modelmeta().custom_metadata_map, path)
         self.takes_any_size = not isinstance(self.session.get_inputs()[0].shape[2], int)
+        self.has_score = any(output.name == "score" for output in self.session.get_outputs())
 
     def working_size(self, extent: np.ndarray, scale: float = 1) -> Size:
         """The size at which to show it a picture of this width and height.
@@ -51,10 +52,10 @@ class Network:
         return int(size[0]), int(size[1])
 
     def __call__(self, seen: View, mask: np.ndarray | None, task: str) -> Prediction:
-        """The network is trained on black past the photo's frame."""
+        """`mask` has the view's size, in 0..1. The network is trained on black past the frame."""
         hint = np.zeros((len(self.card.tasks), *seen.inside.shape), np.float32)
         hint[self.card.tasks.index(task)] = 1
-        hint[0] = 0 if mask is None else seen.sample(mask)
+        hint[0] = 0 if mask is None else mask
         photo = seen.pixels.transpose(2, 0, 1) * seen.inside
         results = self.session.run(None, {"photo": photo[None], "hint": hint[None]})
         names = (output.name for output in self.session.get_outputs())

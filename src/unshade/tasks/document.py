@@ -58,7 +58,7 @@ def _network_gain(network: Network, seen: View, mask: np.ndarray | None) -> np.n
     """The scene network's log gain, h x w. Its score is about everyday photos, so is not asked."""
     # Only its broad opinion is used, which it gives as well at half size, in a quarter of the time.
     small = seen.resized(network.working_size(np.array(seen.size), scale=0.5))
-    clean = network(small, mask, "scene").clean.clip(0, 1)
+    clean = network(small, None if mask is None else small.sample(mask), "scene").clean.clip(0, 1)
     return cv2.resize(luma(log_gain(small.pixels, clean)), seen.size)
 
 

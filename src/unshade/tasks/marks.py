@@ -21,14 +21,9 @@ _VISIBLE = 0.025  # a smaller change is the skin's own grain
 def estimate(
     network: Network, photo: Photo, face: Face | None, mask: np.ndarray | None, options: Options
 ) -> Correction:
-    return remove(network, options.task, photo, face, mask)
-
-
-def remove(
-    network: Network, task: str, photo: Photo, face: Face | None, mask: np.ndarray | None
-) -> Correction:
+    task = options.task
     seen = _view(photo, face, mask, network.card.size, task)
-    found = network(seen, mask, task)
+    found = network(seen, None if mask is None else seen.sample(mask), task)
     change = np.maximum.reduce(cv2.split(cv2.absdiff(found.clean, seen.pixels)))
     assert found.mask is not None
     marked = _near(found.mask * seen.inside > 0.5) & _near(change > _VISIBLE)

@@ -19,22 +19,15 @@ from unshade.tasks.shadow_gain import past_the_frame, shadow_gain
 def estimate(
     network: Network, photo: Photo, face: Face, mask: np.ndarray | None, options: Options
 ) -> Correction:
-    return from_head(network, photo, face, options.soften, asked=mask is not None)
-
-
-def from_head(
-    network: Network, photo: Photo, face: Face, soften: float, *, asked: bool
-) -> Correction:
-    """`asked` is whether the user's mask has settled that there is a shadow."""
     size = network.card.size
     seen = view(photo, face.alignment(size, HEAD), (size, size))
     found = network(seen, None, "portrait")
-    gain = shadow_gain(seen, found.clean) * (asked or found.score >= THRESHOLD)
-    if soften:
+    gain = shadow_gain(seen, found.clean) * (mask is not None or found.score >= THRESHOLD)
+    if options.soften:
         parts = regions(face, seen)
         skin = parts["face"] if found.skin is None else found.skin
         fill = fill_light(gained(seen.pixels, np.exp(gain)), skin * seen.inside, parts)
-        gain += soften * past_the_frame(fill, seen)
+        gain += options.soften * past_the_frame(fill, seen)
     return relight(seen, gained(seen.pixels, np.exp(gain * _fade(size))), score=found.score)
 
 

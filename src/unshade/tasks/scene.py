@@ -9,34 +9,51 @@ from unshade.models.network import Network
 from unshade.photo import Photo
 from unshade.render.correction import Correction, gained, relight
 from unshade.render.scores import THRESHOLD
-from unshade.render.view import affine, view
+from unshade.render.view import View, affine, view
 from unshade.tasks.options import Options
 from unshade.tasks.shadow_gain import shadow_gain
 
 GLANCE = 192  # the side of a square with the area of the first, smaller look
+_GLANCE_SCALE = 0.69  # of the working size; rounded up to whole cells, that is about GLANCE
 _CONTEXT = 2.5  # a masked shadow is seen in a window this many times as wide as the mask
 
 
 def estimate(
     network: Network, photo: Photo, face: None, mask: np.ndarray | None, options: Options
 ) -> Correction:
-    return from_scene(network, photo, mask)
-
-
-def from_scene(network: Network, photo: Photo, mask: np.ndarray | None) -> Correction:
-    corner, extent = np.zeros(2), np.array(photo.pixels.shape[1::-1])
-    if mask is not None:
-        corner, extent = _window(mask)
+    whole = np.zeros(2), np.array(photo.pixels.shape[1::-1])
+    corner, extent = whole if mask is None else _window(mask)
     size = network.working_size(extent)
     seen = view(photo, affine(extent / size, corner), size)
-    found = network(seen, mask, "scene")
-    if mask is None:
-        gain = shadow_gain(seen, found.clean) * (found.score >= THRESHOLD)
-    else:
-        # Unsure of a shadow's depth, the network takes too little. A second look takes the rest.
-        again = network(replace(seen, pixels=found.clean.clip(0, 1)), mask, "scene")
-        gain = _faded_where_cut(shadow_gain(seen, again.clean), seen.sample(mask) > 0.02)
-    return relight(seen, gained(seen.pixels, np.exp(gain)), score=found.score)
+    gain, score = _found(network, seen, extent) if mask is None else _masked(network, seen, mask)
+    return relight(seen, gained(seen.pixels, np.exp(gain)), score=score)
+
+
+def _found(network: Network, seen: View, extent: np.ndarray) -> tuple[np.ndarray, float]:
+    """The log gain and the score, with no mask from the user.
+
+    In doubt whether something is a shadow, the network removes only part of it. So a glance
+    decides and paints a mask, and the correction is made under that mask, without the doubt.
+    """
+    if not network.has_score:  # cycle training teaches neither a score nor the use of a mask
+        found = network(seen, None, "scene")
+        return shadow_gain(seen, found.clean) * (found.score >= THRESHOLD), found.score
+    small = seen.resized(network.working_size(extent, _GLANCE_SCALE))
+    glance = network(small, None, "scene")
+    if glance.score < THRESHOLD:
+        return np.zeros_like(seen.pixels), glance.score
+    lightened = (glance.mask * (glance.clean - small.pixels).mean(axis=2) > 0.01).astype(np.float32)
+    painted = cv2.dilate(lightened, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (17, 17)))
+    found = network(seen, cv2.resize(painted, seen.size), "scene")
+    return shadow_gain(seen, found.clean), glance.score
+
+
+def _masked(network: Network, seen: View, mask: np.ndarray) -> tuple[np.ndarray, float]:
+    """Unsure of a shadow's depth, the network takes too little. A second look takes the rest."""
+    painted = seen.sample(mask)
+    first = network(seen, painted, "scene")
+    second = network(replace(seen, pixels=first.clean.clip(0, 1)), painted, "scene")
+    return _faded_where_cut(shadow_gain(seen, second.clean), painted > 0.02), first.score
 
 
 def _window(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,15 +65,13 @@ def _window(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _faded_where_cut(gain: np.ndarray, masked: np.ndarray) -> np.ndarray:
     """Where a shadow runs on past the mask, ease the gain out, or the brush's edge would show."""
-    within, beyond = (
-        cv2.distanceTransform(x.astype(np.uint8), cv2.DIST_L2, 3) for x in (masked, ~masked)
-    )
     if masked.all() or not masked.any():
         return gain
+    within = cv2.distanceTransform(masked.astype(np.uint8), cv2.DIST_L2, 3)
+    beyond = cv2.distanceTransform((~masked).astype(np.uint8), cv2.DIST_L2, 3)
     width = float(np.clip(0.8 * within.max(), 1, 48))
-    ring = ((beyond > 3) & (beyond < 8)).astype(
-        np.float32
-    )  # past a penumbra that a tight mask cuts
+    # The ring keeps clear of the penumbra that a tight mask leaves outside.
+    ring = ((beyond > 3) & (beyond < 8)).astype(np.float32)
     level = gain.mean(axis=2).clip(0)
     left, weight = (cv2.GaussianBlur(x, (0, 0), 2 + width / 3) for x in (level * ring, ring))
     running_on = (2.5 * left / (weight + 1e-4) / (level + 0.05)).clip(0, 1)

@@ -116,15 +116,16 @@ class Run:
 
     def _report(self, recent: list[Mapping[str, Tensor]], length: Length) -> dict[str, float]:
         objective, row = self.objective, {"step": float(self.step)}
-        if not all(weight.isfinite().all() for weight in objective.network.parameters()):
+        losses = {key: torch.stack([t[key] for t in recent]).nanmean().item() for key in recent[0]}
+        weights = objective.network.parameters()
+        if not np.isfinite(sum(losses.values())) or not all(w.isfinite().all() for w in weights):
             raise UnshadeError(
                 f"Training diverged by step {self.step}. Lower the learning rate or loss weights."
             )
         state = objective.state()
         if objective.processes.rank == 0:
             with self.folder.writing() as scratch:
-                row |= self._validate(scratch)
-                row |= {key: float(sum(t[key] for t in recent)) / len(recent) for key in recent[0]}
+                row |= {**self._validate(scratch), **losses}
                 self.history.append(row)
                 checkpoint.save(scratch, objective.kind, state | self._state(length))
                 save_curves(scratch, self.history)

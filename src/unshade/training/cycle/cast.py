@@ -54,9 +54,9 @@ class Adder:
         """The network gives the depth and tint; the full-size mask gives the outline."""
         side, extent = self._network.card.size, mask.shape[::-1]
         seen = view(photo, affine(np.array(extent) / side), (side, side))
-        shadowed = self._network(seen, mask, ADDER).clean.clip(0, 1)
-        change = log_gain(photo.from_srgb(seen.pixels), photo.from_srgb(shadowed))
         cover = seen.sample(mask)
+        shadowed = self._network(seen, cover, ADDER).clean.clip(0, 1)
+        change = log_gain(photo.from_srgb(seen.pixels), photo.from_srgb(shadowed))
         white, pixels = np.iinfo(photo.pixels.dtype).max, photo.pixels.copy()
         for channel in range(pixels.shape[2]):
             # The local least-squares fit of change = depth * cover.

@@ -107,7 +107,9 @@ def _under_hat(random: BatchRandom, head: Head, real: Number, share: float) -> B
     # Hats are mostly met in whole-length photos, where the face is small and contrasty.
     contrast = random.either(0.5, random.uniform(0, 0.3), 0)
     middle = mean_over(camera.grey(day.lit), head.skin).clamp(0.01)
-    spoiled, clean = (x * (camera.grey(x) / middle).clamp(1e-3) ** contrast for x in (spoiled, clean))
+    spoiled, clean = (
+        x * (camera.grey(x) / middle).clamp(1e-3) ** contrast for x in (spoiled, clean)
+    )
     # Soft shade under a brim on a dull day looks natural, and few would want it changed.
     salience = _SALIENCE * (0.35 + 0.75 * sunny)
     batch = _photographed(
