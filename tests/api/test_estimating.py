@@ -1,7 +1,10 @@
 """The shipped networks, through the library, on pictures spoiled here."""
 
+import warnings
+
 import cv2
 import numpy as np
+import onnxruntime
 import pytest
 from PIL import Image, ImageDraw
 
@@ -61,6 +64,27 @@ def test_a_mask_takes_the_marks_network_away_from_the_face(clean):
     mask = np.zeros(clean.shape[:2], bool)
     mask[80:160, 40:200] = True
     assert gain(unshade.watermark(marked, mask=mask), marked, clean) > 12
+
+
+def test_marks_far_apart_go_as_well_as_each_alone(clean):
+    large = cv2.resize(clean, None, fx=4, fy=4)
+    marked, masks = large, []
+    for x, y in ((200, 150), (3400, 2400)):
+        marked = write_on(marked, (x, y), (0, 0, 0, 120))
+        masks.append(cv2.circle(np.zeros(large.shape[:2], "B"), (x, y), 80, 255, -1) > 0)
+    both = unshade.watermark(marked, mask=masks[0] | masks[1])
+    for mask in masks:
+        assert np.array_equal(both[mask], unshade.watermark(marked, mask=mask)[mask])
+        assert gain(both[mask], marked[mask], large[mask]) > 10
+
+
+def test_cuda_that_does_not_start_is_an_error_and_not_the_cpu(clean, monkeypatch):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(
+        onnxruntime.InferenceSession, "get_providers", lambda _: ["CPUExecutionProvider"]
+    )
+    with warnings.catch_warnings(action="ignore"), pytest.raises(OptionError, match="cannot start"):
+        unshade.scene(clean, device="cuda:7")
 
 
 def test_a_scenes_shadow_goes_and_its_print_stays():

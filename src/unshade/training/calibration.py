@@ -4,21 +4,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-_PRIOR = 1 / 3  # of the photos that people bring, the share with something to remove
 
-
-def calibrate(layer: nn.Linear, logits: Tensor, needs: Tensor) -> None:
+def calibrate(layer: nn.Linear, logits: Tensor, needs: Tensor, prior: float) -> None:
     """Rescale the layer that gave these logits, so that a score is the need to be expected.
 
-    Whatever training's mixture, the pictures are weighted as if one in three needed correcting.
+    Whatever training's mixture, the pictures are weighted as if `prior` of them had a need.
     """
     known = needs.isfinite()
     logits, needs = logits[known].cpu(), needs[known].cpu()
     if not 1 < needs.sum() < len(needs) - 1:
         return
     wanted, unwanted = (
-        needs * _PRIOR / needs.mean(),
-        (1 - needs) * (1 - _PRIOR) / (1 - needs.mean()),
+        needs * prior / needs.mean(),
+        (1 - needs) * (1 - prior) / (1 - needs.mean()),
     )
     weights, targets = wanted + unwanted, wanted / (wanted + unwanted)
     line = torch.zeros(2, requires_grad=True)  # the log of the scale, and the shift

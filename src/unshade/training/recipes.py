@@ -12,29 +12,38 @@ from unshade.training.synthesis import marks, portraits, scenes
 from unshade.training.synthesis.batches import Synthesis
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
     tasks: tuple[str, ...]
     shape: Shape
-    size: int  # of the working picture in use
-    crops: tuple[int, ...]  # of the pictures in training, in turn
-    scored_at: int  # the size at which its score is taken
     synthesis: Callable[[Pack, torch.device, int, int], Synthesis]
+    size: int = 256  # of the working picture in use
+    crops: tuple[int, ...] = (256,)  # of the pictures in training, in turn
+    scored_at: int = 256  # the size at which its score is taken
+    prior: float  # the share of photos that its score is calibrated to expect a need in
 
 
 RECIPES = {
     "portrait": Recipe(
-        ("portrait",), Shape(skin=True, score=True), 256, (256,), 256, portraits.Portraits
+        tasks=("portrait",),
+        shape=Shape(skin=True, score=True),
+        synthesis=portraits.Portraits,
+        prior=0.5,
     ),
     "marks": Recipe(
-        ("tattoo", "watermark"),
-        Shape(attention=0, additive=True, hints=2, score=True),
-        marks.SCALE,
-        (256,),
-        marks.SCALE,
-        marks.Marks,
+        tasks=("tattoo", "watermark"),
+        shape=Shape(attention=0, additive=True, hints=2, score=True),
+        synthesis=marks.Marks,
+        size=marks.SCALE,
+        scored_at=marks.SCALE,
+        prior=1 / 3,
     ),
     "scene-synthetic": Recipe(
-        ("scene",), Shape(score=True), 256, (256, GLANCE), GLANCE, scenes.Scenes
+        tasks=("scene",),
+        shape=Shape(score=True),
+        synthesis=scenes.Scenes,
+        crops=(256, GLANCE),
+        scored_at=GLANCE,
+        prior=1 / 3,
     ),
 }

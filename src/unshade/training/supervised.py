@@ -129,7 +129,7 @@ class SupervisedObjective:
                 batch = self._held_out(seed, self.settings.batch, self.recipe.scored_at)
                 scores.append(self._predict(network, batch).score)
                 needs.append(batch.need)
-            calibrate(network.scorer.out, torch.cat(scores), torch.cat(needs))  # type: ignore[arg-type]
+            calibrate(network.scorer.out, torch.cat(scores), torch.cat(needs), self.recipe.prior)  # type: ignore[arg-type]
         tasks, size = self.recipe.tasks, self.recipe.size
         export(network, folder / "model.onnx", tasks=tasks, size=size, compact=True)
 
