@@ -42,11 +42,11 @@ class Scenes:
             (self._real_pair, (0.08 if glance else 0.25) * bool(len(self.pairs))),
             (self._moved_shadow, (0.05 if glance else 0.12) * bool(len(self.pairs))),
             (self._on_ground, 0.04 if glance else 0.13),
-            (self._staged, 0.2 if glance else 0.25),
+            (self._staged, 0.22 if glance else 0.28),
             (self._behind_real_subject, 0.1 * bool(self.photos.before_wall.any())),
-            (self._over_photo, 0.1),
-            (self._untouched, 0.36 if glance else 0.07),
-            (self._real_shadow, 0.08 * glance * bool(self.photos.shadowed.any())),
+            (self._over_photo, 0.07),
+            (self._untouched, 0.38 if glance else 0.1),
+            (self._real_shadow, 0.04 * glance * bool(self.photos.shadowed.any())),
         ]
         return brushed(random, mixed(random, shares), 0.05 if glance else 0.8)
 
@@ -132,6 +132,14 @@ class Scenes:
         phone = torch.maximum(phone, (1 - own) * random.chance(0.75))
         passing = _beside_subject(random, stage) ** own
         passing = passing * _indoors(random, stage, phone * self._phones_shadow(random, stage), 2.4)
+        if random.size > GLANCE:
+            # A small mask is seen close up, where its shadow may fill much of the picture.
+            zoom = random.either(0.35, random.uniform(0.45, 0.8), 1)
+            centre = random.point(grey(1 - passing).square()).clamp(zoom - 1, 1 - zoom)
+            close = look(
+                torch.cat([stage.light, passing], 1), random.coordinates() * zoom + centre, "border"
+            )
+            return _exposed(random, close[:, :3], close[:, 3:], 1)
         return _exposed(random, stage.light, passing, 1)
 
     def _behind_real_subject(self, random: BatchRandom) -> Batch:
@@ -189,7 +197,7 @@ def _penumbra(random: BatchRandom, hidden: Tensor, least: float, most: Number) -
 
 def _indoors(random: BatchRandom, stage: Stage, hidden: Tensor, deepest: float = 3.4) -> Tensor:
     """The share of the light that is left. Light that has bounced round a room is warm."""
-    level = -random.log_uniform(0.45, deepest)
+    level = -random.log_uniform(0.5, deepest)
     fill = shade.fill_light(random, level, random.either(0.65, random.uniform(-1, 0.1), 0.7))
     surround = wide_blur(stage.light, 20) + 0.02
     bounced = (surround / grey(surround)).clamp(0.3, 2) ** (random.uniform(0, 0.3) * -level)
