@@ -15,7 +15,7 @@ from unshade.tasks.shadow_gain import shadow_gain
 
 GLANCE = 192  # the side of a square with the area of the first, smaller look
 _GLANCE_SCALE = 0.69  # of the working size; rounded up to whole cells, that is about GLANCE
-_CONTEXT = 2.5  # a masked shadow is seen in a window this many times as wide as the mask
+_CONTEXT = 1.6  # a masked shadow is seen in a window this many times as wide as the mask
 
 
 def estimate(

@@ -1,5 +1,7 @@
 """Resampling and filtering of N x C x H x W pictures, with other settings for each picture."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -14,15 +16,17 @@ def look(source: Tensor, where: Tensor, outside: str = "zeros") -> Tensor:
 
 def blur(x: Tensor, sigma: Number, radius: int, power: Number = 2.0) -> Tensor:
     """A power above 2 flattens the Gaussian kernel towards the sun's disc."""
-    count, channels, height, width = x.shape
-    taps = torch.arange(-radius, radius + 1, device=x.device).abs()
-    kernel = (-0.5 * (taps / sigma) ** power).clamp(-30).exp()  # denormal numbers are slow
-    kernel = (kernel / kernel.sum(-1, keepdim=True)).expand(count, channels, 1, -1)
-    kernel = kernel.reshape(count * channels, 1, 1, -1)
-    planes = F.pad(x, [radius] * 4, "replicate").flatten(0, 1)[None]
-    planes = F.conv2d(planes, kernel, groups=len(kernel))
-    planes = F.conv2d(planes, kernel.reshape(len(kernel), 1, -1, 1), groups=len(kernel))
-    return planes.reshape(count, channels, height, width)
+    # Blocks of rows times a banded matrix: several times as fast as a convolution of few channels.
+    block = math.gcd(16, *x.shape[2:])
+    span = torch.arange(block + 2 * radius, device=x.device)
+    taps = (span - radius - span[:block, None]).abs()
+    band = (-0.5 * (taps / sigma) ** power).clamp(-30).exp()  # denormal numbers are slow
+    band = band * (taps <= radius)
+    band = (band / band.sum(-1, keepdim=True)).unsqueeze(-3)
+    for _ in range(2):
+        rows = F.pad(x, [0, 0, radius, radius], "replicate").unfold(2, len(span), block)
+        x = (band @ rows.mT).flatten(2, 3).mT.contiguous()
+    return x
 
 
 def wide_blur(x: Tensor, sigma: Number) -> Tensor:
