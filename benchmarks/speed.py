@@ -248,7 +248,7 @@ def size(bench: Bench) -> Rows:
 
 
 def network(bench: Bench) -> Rows:
-    """One pass of the network alone, for a 12 MP photo: the median of 15. The ratio is to bare
+    """The passes of the network alone, for a 12 MP photo: the median of 15. The ratio is to bare
     Pillow on that photo."""
     yield ["Task", "Working size", "Time"]
     for task in bench.args.tasks:

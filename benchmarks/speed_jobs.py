@@ -90,7 +90,7 @@ def count_faces(photo: str) -> None:
 
 
 def network(photo: str, task: str, runs: int) -> None:
-    """Print the working size and the seconds of each pass, on the input that a real call gives."""
+    """Print the working size and the seconds that a real call's passes take, for each run."""
     from unittest.mock import patch
 
     from unshade import Options
@@ -102,7 +102,8 @@ def network(photo: str, task: str, runs: int) -> None:
     seconds = []
     for _ in range(runs):
         start = time.perf_counter()
-        session.run(*spy.call_args.args)
+        for call in spy.call_args_list:
+            session.run(*call.args)
         seconds.append(time.perf_counter() - start)
     print(json.dumps([spy.call_args.args[1]["photo"].shape[2:], seconds]))
 
