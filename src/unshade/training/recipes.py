@@ -28,7 +28,7 @@ RECIPES = {
         tasks=("portrait",),
         shape=Shape(skin=True, score=True),
         synthesis=portraits.Portraits,
-        prior=0.5,
+        prior=0.6,  # real hat shadows score lower than the synthetic ones that calibrate it
     ),
     "marks": Recipe(
         tasks=("tattoo", "watermark"),
