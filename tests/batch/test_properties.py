@@ -84,9 +84,8 @@ def test_shipped_networks_change_only_what_their_mask_shows(samples, tmp_path, t
         light = np.interp(np.arange(width), [width / 2 - 12, width / 2 + 12], [0.5, 1])
         pixels = (pixels * light[:, None]).astype(np.uint16)
     else:
-        pixels[
-            height * 56 // 100 : height * 60 // 100, width * 38 // 100 : width * 44 // 100 : 3
-        ] //= 4
+        for left in range(width * 45 // 100, width * 55 // 100, 14):  # bars on the forehead
+            pixels[height * 32 // 100 : height * 36 // 100, left : left + 4] //= 4
     before = Photo.from_array(np.dstack([pixels, pixels[..., 0]]))
     found = estimating.estimate(write(before, tmp_path / "in.tif").path, Options(task))
     after = read(write(found.apply(), tmp_path / "out.tif").path)

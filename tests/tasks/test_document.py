@@ -110,9 +110,12 @@ def test_light_writing_on_dark_paper_stays_so(paper):
     assert result[(board == (235, 235, 225)).all(axis=2)].mean() > 210
 
 
-def test_a_gutter_goes_and_both_pages_match():
+@pytest.mark.parametrize("dimmer", [0.08, 0.15])
+def test_a_gutter_goes_and_both_pages_match(dimmer):
     book = np.hstack([writing()] * 2)
-    gutter = 1 - 0.6 * np.exp(-np.abs(np.arange(1800) - 900) / 70) - 0.15 * (np.arange(1800) > 900)
+    gutter = (
+        1 - 0.6 * np.exp(-np.abs(np.arange(1800) - 900) / 70) - dimmer * (np.arange(1800) > 900)
+    )
     result = unshade.document((book * gutter[:, None]).astype("B"))
     sides = np.r_[0:880, 920:1800]
     assert unevenness(result[:, sides], book[:, sides]) < 8

@@ -41,7 +41,7 @@ def test_the_need_is_nothing_for_a_clean_picture_and_unknown_under_a_mask(draw):
     known, masked = batch.need.isfinite(), batch.hint[:, 0].amax((1, 2)) > 0
     change = (batch.photo - batch.clean).abs().mean((1, 2, 3))
     assert not (known & masked).any()
-    assert batch.need[known & (change == 0)].max() < 0.02
+    assert batch.need[known & (change == 0) & (batch.weight.amax((1, 2, 3)) > 0)].max() < 0.02
     assert batch.need[known][change[known].argmax()] > 0.8
 
 

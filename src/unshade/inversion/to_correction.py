@@ -71,7 +71,8 @@ def mark_correction(crop: Crop, first: Layers, found: Layers) -> Correction:
         # The generator cannot tell thin or faint marks from glasses, so those are left to the
         # fast method, and it fills only solid patches.
         within = evident * crop.push(crop.parts["face"]) > 0.5
-        hidden = is_solid(start.view.pixels, picture(first.colour), side, within)
+        colour = picture(first.colour)
+        hidden = is_solid(start.view.pixels, colour, side, within & ~_is_shaded_skin(crop, colour))
     else:
         hidden = evident * crop.push(crop.head * crop.plain) > 0.5
     hole = _grow(hidden, side / 128)
@@ -81,6 +82,15 @@ def mark_correction(crop: Crop, first: Layers, found: Layers) -> Correction:
     weight = np.maximum(2 * blur(hole, side / 400) - 1, faint)[..., None]
     clean = crop.started + weight * (fill - crop.started)
     return replace(start.view, clean, np.maximum(start.alpha, hole), _shown(crop, found))
+
+
+def _is_shaded_skin(crop: Crop, colour: np.ndarray) -> np.bool_:
+    """Whether a mark's colour is only the face's own, lighter or darker, so that it is no mark."""
+    skin = crop.view.pixels[crop.parts["skin"] > 0]
+    if not len(skin):
+        return np.False_
+    offset = log_gain(np.median(skin, axis=0), colour.ravel())
+    return (np.abs(offset - offset.mean()).max() < 0.08) & (np.abs(offset.mean()) < 0.7)
 
 
 def _shown(crop: Crop, found: Layers) -> dict[str, np.ndarray]:

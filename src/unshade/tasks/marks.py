@@ -15,6 +15,7 @@ from unshade.tasks.options import Options
 # The most that a masked area may span, in heads. A large tattoo has thick lines, and is shrunk
 # to the scale that the network knows. A large watermark may be many small words.
 _WIDEST = {"tattoo": 1.2, "watermark": 2.0}
+_SMALLEST_MARK = 35  # summed change that scores one half: a dark dot about 3 mm wide
 _VISIBLE = 0.025  # a smaller change is the skin's own grain
 
 
@@ -27,8 +28,18 @@ def estimate(
     change = np.maximum.reduce(cv2.split(cv2.absdiff(found.clean, seen.pixels)))
     assert found.mask is not None
     marked = _near(found.mask * seen.inside > 0.5) & _near(change > _VISIBLE)
-    alpha = marked * (mask is not None or found.score >= THRESHOLD)
-    return replace(seen, found.clean, alpha, score=found.score)
+    score = _score(found.mask, change * seen.inside, found.score) if mask is None else found.score
+    alpha = marked * (mask is not None or score >= THRESHOLD)
+    return replace(seen, found.clean, alpha, score=score)
+
+
+def _score(chance: np.ndarray, change: np.ndarray, learnt: float) -> float:
+    """From the amount of ink that the network is sure of.
+
+    Its score for the whole picture overlooks one small mark, so it only vouches for likely ink.
+    """
+    ink = change[chance > 0.99].sum() + learnt * change[chance > 0.9].sum() / 4
+    return float(ink / (ink + _SMALLEST_MARK))
 
 
 def _near(region: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from unshade.tasks.page_background import Background, halved, print_edges
 _SAME = 0.04  # a log step between two regions that are the same paper
 _SMALLEST_SHADOW = 0.01  # of the frame; a smaller patch with a sharp edge is taken for print
 _SMALLEST_DESK = 0.02  # of the frame
+_DIMMEST_PAGE = 0.7  # a log step
 _WRITTEN = 0.15  # the share of a region that lies near writing, if it is written on
 _HUE = 0.1  # in log: how far the lit paper's hue varies over a page
 _HUE_IN_SHADE = 0.35  # and how much further for each unit of shade, which has another light
@@ -148,7 +149,9 @@ def _joining(
     # reaches the paper's outline, while a box has paper all round.
     from_outside = regions.mean(cv2.erode(_hull(paper), kernel(5), borderValue=0)) < 1
     shadowed = from_outside & (np.abs(unexplained) < np.abs(step) / 2)
-    return same | (eligible & (lighter | shadowed))
+    # The other page of an open book, across the gutter, is about as large and may be dimmer.
+    facing = from_outside & (regions.area > paper.sum() / 2) & (np.abs(step) < _DIMMEST_PAGE)
+    return same | (eligible & (lighter | shadowed | facing))
 
 
 def _with_steps_between(paper: np.ndarray, level: np.ndarray) -> np.ndarray:
