@@ -40,12 +40,17 @@ def _found(network: Network, seen: View, extent: np.ndarray) -> tuple[np.ndarray
         return shadow_gain(seen, found.clean) * (found.score >= THRESHOLD), found.score
     small = seen.resized(network.working_size(extent, _GLANCE_SCALE))
     glance = network(small, None, "scene")
-    if glance.score < THRESHOLD:
-        return np.zeros_like(seen.pixels), glance.score
+    assert glance.mask is not None
+    # The learnt score judges the photo, and the mask judges the very pixels that would change.
+    change = np.abs(glance.clean - small.pixels).max(axis=2)
+    sureness = np.sum(glance.mask**4 * change) / (change.sum() + 1e-6)
+    score = float(np.sqrt(glance.score * sureness))
+    if score < THRESHOLD:
+        return np.zeros_like(seen.pixels), score
     lightened = (glance.mask * (glance.clean - small.pixels).mean(axis=2) > 0.01).astype(np.float32)
     painted = cv2.dilate(lightened, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (17, 17)))
     found = network(seen, cv2.resize(painted, seen.size), "scene")
-    return shadow_gain(seen, found.clean), glance.score
+    return shadow_gain(seen, found.clean), score
 
 
 def _masked(network: Network, seen: View, mask: np.ndarray) -> tuple[np.ndarray, float]:

@@ -44,6 +44,6 @@ RECIPES = {
         synthesis=scenes.Scenes,
         crops=(256, GLANCE),
         scored_at=GLANCE,
-        prior=1 / 3,
+        prior=0.22,
     ),
 }
