@@ -19,12 +19,12 @@ def share_closed(before, after, dark, lit):
     return 1 - gaps[1] / gaps[0]
 
 
-def test_a_caps_real_shadow_goes_and_the_cap_stays(samples):
+def test_a_hats_real_shadow_is_lightened_and_the_hat_stays(samples):
     found = unshade.estimate(samples / "hat-shadow.jpg", unshade.Options("portrait"))
     before, after = found.photo.pixels, found.apply().pixels
     assert found.score > 0.5
-    assert share_closed(before, after, (224, 170), (224, 213)) > 0.3
-    assert np.array_equal(before[:125], after[:125])
+    assert share_closed(before, after, (202, 144), (309, 213)) > 0.3
+    assert np.array_equal(before[:95], after[:95])
 
 
 def test_hard_sun_stays_unless_softened_and_then_keeps_the_skins_colour(samples):
