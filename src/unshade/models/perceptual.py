@@ -22,17 +22,17 @@ def vgg_weights() -> dict[str, Tensor]:
 
 
 def lpips_weights() -> dict[str, Tensor]:
-    """All that `Lpips` needs, from the model store: VGG-16's convolutions and `lin*`."""
+    """LPIPS's weight for each of VGG-16's channels, from the model store."""
     path = downloads.fetch("lpips") / "vgg.pth"
-    return vgg_weights() | torch.load(path, map_location="cpu", weights_only=True)
+    return torch.load(path, map_location="cpu", weights_only=True)
 
 
 class Vgg(nn.Module):
     """The first `depth` of relu1_2, 2_2, 3_3, 4_3 and 5_3, for sRGB pictures (Nx3xHxW, 0..1)."""
 
-    def __init__(self, depth: int = 5, *, weights: dict[str, Tensor] | None = None) -> None:
+    def __init__(self, depth: int = 5) -> None:
         super().__init__()
-        weights = weights or vgg_weights()
+        weights = vgg_weights()
         self.stages = nn.ModuleList()
         for number, indices in enumerate(STAGES[:depth]):
             layers: list[nn.Module] = [nn.MaxPool2d(2)] if number else []
@@ -56,14 +56,14 @@ class Vgg(nn.Module):
 
 
 class Lpips(nn.Module):
-    """LPIPS-VGG 0.1 between two batches (Nx3xHxW, 0..1). `depth` keeps its first terms."""
+    """LPIPS-VGG 0.1 between two batches (Nx3xHxW, 0..1)."""
 
-    def __init__(self, depth: int = 5, *, weights: dict[str, Tensor] | None = None) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        weights = weights or lpips_weights()
-        self.vgg = Vgg(depth, weights=weights)
+        weights = lpips_weights()
+        self.vgg = Vgg()
         self.linear = nn.ParameterList(
-            weights[f"lin{index}.model.1.weight"].float().flatten() for index in range(depth)
+            weights[f"lin{index}.model.1.weight"].float().flatten() for index in range(len(STAGES))
         ).requires_grad_(False)
 
     def embed(self, pictures: Tensor) -> list[Tensor]:

@@ -9,6 +9,7 @@ from unshade.models.network import Network
 from unshade.photo import Photo
 from unshade.render.correction import Correction, replace
 from unshade.render.scores import THRESHOLD
+from unshade.render.smoothing import grown
 from unshade.render.view import View, square, view
 from unshade.tasks.options import Options
 
@@ -27,7 +28,7 @@ def estimate(
     found = network(seen, None if mask is None else seen.sample(mask), task)
     change = np.maximum.reduce(cv2.split(cv2.absdiff(found.clean, seen.pixels)))
     assert found.mask is not None
-    marked = _near(found.mask * seen.inside > 0.5) & _near(change > _VISIBLE)
+    marked = grown(found.mask * seen.inside > 0.5, 5) & grown(change > _VISIBLE, 5)
     score = _score(found.mask, change * seen.inside, found.score) if mask is None else found.score
     alpha = marked * (mask is not None or score >= THRESHOLD)
     return replace(seen, found.clean, alpha, score=score)
@@ -40,10 +41,6 @@ def _score(chance: np.ndarray, change: np.ndarray, learnt: float) -> float:
     """
     ink = change[chance > 0.99].sum() + learnt * change[chance > 0.9].sum() / 4
     return float(ink / (ink + _SMALLEST_MARK))
-
-
-def _near(region: np.ndarray) -> np.ndarray:
-    return cv2.dilate(region.astype(np.uint8), np.ones((5, 5)))
 
 
 def _view(photo: Photo, face: Face | None, mask: np.ndarray | None, size: int, task: str) -> View:

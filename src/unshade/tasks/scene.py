@@ -9,6 +9,7 @@ from unshade.models.network import Network
 from unshade.photo import Photo
 from unshade.render.correction import Correction, gained, relight
 from unshade.render.scores import THRESHOLD
+from unshade.render.smoothing import local_mean
 from unshade.render.view import View, affine, view
 from unshade.tasks.options import Options
 from unshade.tasks.shadow_gain import shadow_gain
@@ -78,7 +79,7 @@ def _faded_where_cut(gain: np.ndarray, masked: np.ndarray) -> np.ndarray:
     # The ring keeps clear of the penumbra that a tight mask leaves outside.
     ring = ((beyond > 3) & (beyond < 8)).astype(np.float32)
     level = gain.mean(axis=2).clip(0)
-    left, weight = (cv2.GaussianBlur(x, (0, 0), 2 + width / 3) for x in (level * ring, ring))
-    running_on = (2.5 * left / (weight + 1e-4) / (level + 0.05)).clip(0, 1)
+    left = local_mean(level[..., None], ring, 2 + width / 3, reach=(1,), floor=1e-4)[..., 0]
+    running_on = (2.5 * left / (level + 0.05)).clip(0, 1)
     inwards = (within / width).clip(0, 1)
     return gain * (1 - running_on * (1 - inwards * inwards * (3 - 2 * inwards)))[..., None]

@@ -37,6 +37,10 @@ class BatchRandom:
     def rgb(self, red: float, green: float, blue: float) -> Tensor:
         return _constant((red, green, blue), self.device)
 
+    def down(self) -> Tensor:
+        """The unit vector that points down a picture, as x and y."""
+        return _constant((0.0, 1.0), self.device)
+
     def field(self, cells: int, channels: int = 1) -> Tensor:
         """Smooth noise of deviation about 1, with this many cells across."""
         noise = torch.randn(self.count, channels, cells, cells, device=self.device)

@@ -28,7 +28,7 @@ class Hats:
         dye = random.either(0.5, random.normal(0.45, 3) + random.normal(0.8) - 0.3, 0).exp()
         light = to_light(colour) * dye
         # The underside of the brim is often as dark as the shadow beneath it.
-        lower = look(cover, random.coordinates() + random.uniform(0.02, 0.12) * _down(random))
+        lower = look(cover, random.coordinates() + random.uniform(0.02, 0.12) * random.down())
         light = light * (-blur(1 - lower, 2, 4) * random.uniform(0, 3) * random.chance(0.3)).exp()
         cover = cover * (head.hat.amax((2, 3), keepdim=True) < 0.5)
         return _covered(head, light, cover)._replace(hat=torch.maximum(head.hat, cover))
@@ -102,7 +102,7 @@ def with_sunglasses(random: BatchRandom, head: Head, share: float) -> Head:
     y = head.where[:, 1:]
     eyes = (head.bare - head.skin) * step(0.05 - (y - EYES).abs(), 0.01)
     near = wide_blur(eyes, random.uniform(8, 14) * random.size / 256)
-    near = look(near, random.coordinates() - random.uniform(0, 0.04) * _down(random))
+    near = look(near, random.coordinates() - random.uniform(0, 0.04) * random.down())
     near = near / (near.amax((2, 3), keepdim=True) + 1e-3) - random.uniform(0.2, 0.45)
     worn = random.chance(share)
     lenses, frame = step(near, 0.04) * worn, step(near + random.uniform(0.03, 0.14), 0.04) * worn
@@ -140,7 +140,3 @@ def _either(
 ) -> tuple[Tensor, Tensor]:
     chosen = random.chance(share)
     return torch.lerp(second[0], first[0], chosen), torch.lerp(second[1], first[1], chosen)
-
-
-def _down(random: BatchRandom) -> Tensor:
-    return random.rgb(0, 1, 0)[:, :2]

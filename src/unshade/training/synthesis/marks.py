@@ -85,7 +85,7 @@ class Marks:
         """A part of a head, up to `spread` from its middle; its picture; and its scale."""
         enlarged = random.either(0.5, random.uniform(0.8, 1.2), random.uniform(0.5, 1.3))
         zoom = HEAD / MARGIN * random.size / SCALE / enlarged
-        shift = random.uniform(-1, 1, 2) * spread + 0.15 * random.rgb(0, 1, 0)[:, :2]
+        shift = random.uniform(-1, 1, 2) * spread + 0.15 * random.down()
         where = random.place(
             zoom * random.mirror(), random.normal(0.2), shift * (1 - zoom).clamp(0)
         )

@@ -148,7 +148,7 @@ class Subjects:
 
     def _from_photo(self, random: BatchRandom) -> Stage:
         stage = self.photos.draw(random, self.photos.with_subject)
-        scale, foot = random.uniform(1, 1.35), random.rgb(0, 1, 0)[:, :2]
+        scale, foot = random.uniform(1, 1.35), random.down()
         where = (random.coordinates() - foot) * scale + foot + random.normal(0.2) * (1 - foot)
         return Stage(*look(torch.cat(stage, 1), where).split([3, 1, 1], 1))
 
