@@ -1,3 +1,4 @@
+from .api.calls import auto as auto
 from .api.calls import document as document
 from .api.calls import portrait as portrait
 from .api.calls import scene as scene

@@ -139,14 +139,14 @@ class OptionValues:
         About("How much of the correction to apply.", "S", limits=(0, 2), label="Strength"),
     ] = 1.0
     soften: Annotated[
-        float,
+        float | None,
         About(
             "Also lighten the face's own shading, like a fill light.",
             "S",
             limits=(0, 1),
             label="Soften the face\N{RIGHT SINGLE QUOTATION MARK}s own shading",
         ),
-    ] = 0.0
+    ] = None  # each task has its own default
     paper: Annotated[
         Paper,
         About(

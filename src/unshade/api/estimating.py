@@ -12,13 +12,14 @@ from PIL import Image
 
 from unshade.api.result import Estimate
 from unshade.errors import needs_extra
-from unshade.faces import networks, share
+from unshade.faces import networks
 from unshade.options import OPTIONS, Preset, check_type
 from unshade.photo import Photo, read_mask
 from unshade.photo.reading import as_photo
+from unshade.tasks.auto import AutoMethod
 from unshade.tasks.fast import FastMethod, Method, Progress
 from unshade.tasks.options import Options
-from unshade.tasks.subjects import faces_for, subjects_of
+from unshade.tasks.subjects import correct_each, faces_for, subjects_of
 
 Source: TypeAlias = str | os.PathLike[str] | Image.Image | np.ndarray
 
@@ -26,7 +27,7 @@ Source: TypeAlias = str | os.PathLike[str] | Image.Image | np.ndarray
 _loading = {method: threading.Lock() for method in OPTIONS["method"].choices}
 
 
-def load(options: Options) -> Method:
+def load(options: Options) -> Method | AutoMethod:
     """Fetch and load all that these options need. It is kept for later calls."""
     check_type("options", options, Options)
     # With the files' times in the cache's key, a model that is trained again is loaded again.
@@ -37,13 +38,15 @@ def load(options: Options) -> Method:
     with _loading[options.method]:
         if options.row.finds_faces:
             networks.load()
+        if parts := options.row.chooses_from:
+            return AutoMethod({part: _fast(part, None, device, ()) for part in parts})
         if options.method == "fast":
             return _fast(task, options.model, device, modified)
         return _invert(task, options.preset, options.prior, device, options.seed, modified)
 
 
 @functools.lru_cache(maxsize=8)
-def _fast(task: str, model: Path | None, device: str, _modified: object) -> Method:
+def _fast(task: str, model: Path | None, device: str, _modified: object) -> FastMethod:
     return FastMethod(task, model, device)
 
 
@@ -71,20 +74,11 @@ def estimate(
     within = None if mask is None else read_mask(mask, photo)
     method = load(options)
     faces = faces_for(photo, options)
-    subjects = subjects_of(faces, options, within)
-    corrections = []
-    for index, subject in enumerate(subjects):
-
-        def step(stage: str, done: float, index: int = index) -> None:
-            if progress:
-                progress(stage, (index + done) / len(subjects))
-
-        face = subject.face
-        step(f"face {subject.number}" if face else options.task, 0)
-        found = method.correct(photo, face, mask=subject.mask, options=options, progress=step)
-        if face and len(faces) > 1 and not found.is_empty:
-            found = found.scaled(share(face, faces, found.view))
-        corrections.append(found)
-    numbers = [subject.number for subject in subjects]
+    if isinstance(method, AutoMethod):
+        found = method.correct_all(photo, faces, within, options, progress)
+    else:
+        subjects = subjects_of(faces, options, within)
+        found = correct_each(method, photo, subjects, faces, options, progress)
+    numbers, corrections = [number for number, _ in found], [each for _, each in found]
     mask_file = Path(mask).absolute() if isinstance(mask, str | os.PathLike) else None
     return Estimate(photo, faces, corrections, numbers, options.strength, within, mask_file)

@@ -27,7 +27,8 @@ def recipe(options: Options, mask: np.ndarray | None) -> str:
 
 def networks(options: Options) -> str:
     """Equal while the files of the networks that these options run have the same content."""
-    files = [options.model or options.row.weights, *filter(None, [options.prior])]
+    files = [options.model] if options.model else options.row.all_weights
+    files += filter(None, [options.prior])
     try:
         return fingerprint(*(_digest(file, stamp(file)) for file in files))
     except OSError as error:

@@ -36,10 +36,24 @@ class Estimate:
         """How much the photo needs correcting, from 0 to 1: its highest correction's score."""
         return max((correction.score for correction in self.corrections), default=0.0)
 
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        """The tasks that found something to change, such as `("portrait", "scene")`."""
+        return tuple(dict.fromkeys(correction.task for correction in self._made))
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """What those tasks remove, in words, such as `("hard sun on a face",)`."""
+        return tuple(dict.fromkeys(text for each in self._made for text in each.findings))
+
+    @property
+    def _made(self) -> list[Correction]:
+        return [correction for correction in self.corrections if not correction.is_empty]
+
     def apply(self, strength: float | None = None) -> Photo:
         """The corrected photo at full size; the same object if no pixel changes."""
         strength = OPTIONS["strength"].check(self.strength if strength is None else strength)
-        corrections = [correction for correction in self.corrections if not correction.is_empty]
+        corrections = self._made
         if not strength or not corrections:
             return self.photo
         pixels = self.photo.pixels.copy()

@@ -41,6 +41,8 @@ class Correction:
     layers: Mapping[str, np.ndarray] = field(default_factory=dict)
     score: float = 1.0  # how much the photo needs it, from 0 to 1
     page: BlankPage | None = None  # gives the gain in place of `clean`, which may be clipped
+    task: str = ""  # the one that made it
+    findings: tuple[str, ...] = ()  # what it removes, in words
 
     def scaled(self, share: np.ndarray) -> "Correction":
         """The same correction, weakened by an h x w map in 0..1."""

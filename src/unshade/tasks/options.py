@@ -18,9 +18,13 @@ class Options(OptionValues):
 
     def __post_init__(self) -> None:
         row = find_task(self.task)
+        for name, default in row.defaults.items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, default)
         super().__post_init__()
         for name in sorted(NOT_SHARED - set(row.own_options)):
-            if (value := getattr(self, name)) != (option := OPTIONS[name]).default:
+            value, option = getattr(self, name), OPTIONS[name]
+            if value != row.defaults.get(name, option.default):
                 what = f"{name} '{value}'" if option.choices else name
                 takers = ", ".join(task.name for task in TASKS.values() if name in task.own_options)
                 raise OptionError(f"{what} is not for {self.task}, only for {takers}")

@@ -1,17 +1,22 @@
 """What a task corrects in a photo: each chosen face, each masked mark, or the whole frame."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from unshade.errors import NoFaceError
-from unshade.faces import Face, face_in_box, find_faces
+from unshade.faces import Face, face_in_box, find_faces, share
 from unshade.faces.face import HEAD
 from unshade.options import face_numbers
 from unshade.photo import Photo
+from unshade.render.correction import Correction
+from unshade.tasks.fast import Method, Progress
 from unshade.tasks.options import Options
+
+Corrections: TypeAlias = list[tuple[int | None, Correction]]  # each with its face's number
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,32 @@ def subjects_of(faces: list[Face], options: Options, mask: np.ndarray | None) ->
         raise NoFaceError(f"no face found. {remedy}")
     numbers = check_numbers(options.faces or range(1, len(faces) + 1), len(faces))
     return [Subject(mask, faces[number - 1], number) for number in numbers]
+
+
+def correct_each(
+    method: Method,
+    photo: Photo,
+    subjects: Sequence[Subject],
+    faces: Sequence[Face],
+    options: Options,
+    progress: Progress | None,
+) -> Corrections:
+    """Neighbours share the pixels between them, so that none is corrected twice."""
+    corrections: Corrections = []
+    for index, subject in enumerate(subjects):
+
+        def step(stage: str, done: float, index: int = index) -> None:
+            if progress:
+                progress(stage, (index + done) / len(subjects))
+
+        face = subject.face
+        step(f"face {subject.number}" if face else options.task, 0)
+        found = method.correct(photo, face, mask=subject.mask, options=options, progress=step)
+        if face and len(faces) > 1 and not found.is_empty:
+            found = found.scaled(share(face, faces, found.view))
+        findings = found.findings or (options.row.finding,)
+        corrections.append((subject.number, replace(found, task=options.task, findings=findings)))
+    return corrections
 
 
 def check_numbers(numbers: Iterable[int] | int, found: int) -> tuple[int, ...]:

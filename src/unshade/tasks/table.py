@@ -1,7 +1,9 @@
 """The table of tasks. It imports nothing slow, because the command's help is made from it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from unshade.models.network_file import shipped
 from unshade.options import OPTIONS, Option, check_choice
@@ -13,12 +15,15 @@ class Task:
     summary: str  # its line in the command's help and the library's
     caption: str  # under its name on the page
     icon: str  # on the page: an SVG path in a 24 x 24 box
-    module: str  # in this folder; its `estimate` is the fast method
-    network: str  # the shipped network that it runs
-    network_task: str  # the task that this network, or a user's own, must be trained for
+    finding: str = ""  # what it removes, as the terminal, the report and the page put it
+    module: str = ""  # in this folder; its `estimate` is the fast method
+    network: str = ""  # the shipped network that it runs
+    network_task: str = ""  # the task that this network, or a user's own, must be trained for
+    chooses_from: tuple[str, ...] = ()  # the tasks that it runs, if it has no network of its own
     finds_faces: bool = False  # and corrects each of them; otherwise it corrects the frame
     removes_marks: bool = False  # by replacing pixels; otherwise it relights them
     own_options: tuple[str, ...] = ()  # beside those that all tasks share
+    defaults: Mapping[str, Any] = field(default_factory=lambda: {"soften": 0.0}, hash=False)
     mask_in_command: bool = True  # the library and the HTTP API always take a mask
     without_face: str | None = None  # the task to suggest for a photo with no face
 
@@ -27,18 +32,22 @@ class Task:
         return shipped(self.network)
 
     @property
+    def all_weights(self) -> list[Path]:
+        return [TASKS[name].weights for name in self.chooses_from or (self.name,)]
+
+    @property
     def options(self) -> list[Option]:
         """All that it takes. Those of the invert method come with the choice of a method."""
         left_out = NOT_SHARED - set(self.own_options)
         inverts = "method" in self.own_options
         return [
-            option
+            replace(option, default=self.defaults.get(name, option.default))
             for name, option in OPTIONS.items()
             if name not in left_out and (inverts or option.about.group != "invert")
         ]
 
 
-_FACE_OPTIONS = ("method", "faces", "box")
+_FACE_OPTIONS = ("model", "method", "faces", "box")
 
 
 def _marks(name: str, icon: str) -> Task:
@@ -47,6 +56,7 @@ def _marks(name: str, icon: str) -> Task:
         summary=f"Take {name}s off the head and neck, in photos that you have the right to edit.",
         caption="On head and neck",
         icon=icon,
+        finding=f"a {name}",
         module="marks",
         network="marks",
         network_task=name,
@@ -58,10 +68,23 @@ def _marks(name: str, icon: str) -> Task:
 
 _ROWS = (
     Task(
+        name="auto",
+        summary="Correct each photo as it needs, and leave the rest as they are.",
+        caption="Whatever it needs",
+        icon="M10 4l1.9 5.6 5.6 1.9-5.6 1.9L10 19l-1.9-5.6-5.6-1.9 5.6-1.9z"
+        "M18.5 3v4M16.5 5h4M19 16.5v4M17 18.5h4",
+        chooses_from=("document", "portrait", "scene"),
+        finds_faces=True,
+        own_options=("soften",),
+        defaults={"soften": 0.6},
+        mask_in_command=False,
+    ),
+    Task(
         name="portrait",
         summary="Take cast shadows off faces.",
         caption="Shadows on faces",
         icon="M8 8.5a4 4 0 0 0 8 0 4 4 0 0 0-8 0M4.5 20.5a7.5 6 0 0 1 15 0",
+        finding="a shadow on a face",
         module="portrait",
         network="portrait",
         network_task="portrait",
@@ -75,19 +98,22 @@ _ROWS = (
         summary="Take shadows out of any scene.",
         caption="Shadows anywhere",
         icon="M14.8 7a2.2 2.2 0 0 0 4.4 0 2.2 2.2 0 0 0-4.4 0M2.5 19.5 9 9l4.5 7 2.5-3 5.5 6.5z",
+        finding="a shadow in the scene",
         module="scene",
         network="scene",
         network_task="scene",
+        own_options=("model",),
     ),
     Task(
         name="document",
         summary="Even out the light on a photographed page, receipt or whiteboard.",
         caption="Pages and notes",
         icon="M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6",
+        finding="uneven light on a page",
         module="document",
         network="scene",
         network_task="scene",
-        own_options=("paper",),
+        own_options=("model", "paper"),
     ),
     _marks(
         "tattoo",

@@ -64,7 +64,7 @@ def _control(option: Option, label: str) -> Control:
     return Control(
         name=option.spelling,
         label=label,
-        default=option.default,
+        default=option.default or 0,
         limits=option.about.limits,
         choices={choice: option.about.captions[choice] for choice in option.choices},
     )
