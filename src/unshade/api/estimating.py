@@ -3,7 +3,7 @@
 import functools
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,7 +13,7 @@ from PIL import Image
 from unshade.api.result import Estimate
 from unshade.errors import needs_extra
 from unshade.faces import networks
-from unshade.options import OPTIONS, Preset, check_type
+from unshade.options import OPTIONS, Box, Preset, check_type
 from unshade.photo import Photo, read_mask
 from unshade.photo.reading import as_photo
 from unshade.tasks.auto import AutoMethod
@@ -65,15 +65,19 @@ def estimate(
     options: Options,
     *,
     mask: Source | bytes | None = None,
+    missed: Iterable[Box] = (),
     progress: Progress | None = None,
 ) -> Estimate:
-    """Find a photo's corrections. `mask` has the photo's size and is white where to fix."""
+    """Find a photo's corrections. `mask` has the photo's size and is white where to fix.
+
+    `missed` holds an X,Y,W,H box round each face to add to those that are found.
+    """
     if progress is not None:
         check_type("progress", progress, Callable)
     photo = as_photo(source)
     within = None if mask is None else read_mask(mask, photo)
     method = load(options)
-    faces = faces_for(photo, options)
+    faces = faces_for(photo, options, missed)
     if isinstance(method, AutoMethod):
         found = method.correct_all(photo, faces, within, options, progress)
     else:

@@ -10,7 +10,7 @@ import numpy as np
 from unshade.errors import NoFaceError
 from unshade.faces import Face, face_in_box, find_faces, share
 from unshade.faces.face import HEAD
-from unshade.options import face_numbers
+from unshade.options import OPTIONS, Box, face_numbers
 from unshade.photo import Photo
 from unshade.render.correction import Correction
 from unshade.tasks.fast import Method, Progress
@@ -28,10 +28,16 @@ class Subject:
     number: int | None = None  # the face's, from 1 at the left
 
 
-def faces_for(photo: Photo, options: Options) -> list[Face]:
+def faces_for(photo: Photo, options: Options, missed: Iterable[Box] = ()) -> list[Face]:
+    """Left to right. The face in each `missed` box joins the others, unless it is one of them."""
     if not options.row.finds_faces:
         return []
-    return [face_in_box(photo, options.box)] if options.box else find_faces(photo)
+    faces = [face_in_box(photo, options.box)] if options.box else find_faces(photo)
+    for box in missed:
+        marked = face_in_box(photo, OPTIONS["box"].check(box))
+        if all(np.hypot(*(marked.centre - face.centre)) >= face.radius for face in faces):
+            faces = sorted([*faces, marked], key=lambda face: face.centre[0])
+    return faces
 
 
 def subjects_of(faces: list[Face], options: Options, mask: np.ndarray | None) -> list[Subject]:
