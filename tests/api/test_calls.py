@@ -1,5 +1,6 @@
-"""What the library's calls refuse, and what they leave alone."""
+"""What the library's calls take and refuse, and what they leave alone."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -122,3 +123,57 @@ def test_saved_layers_replace_only_layers():
         unshade.estimate("a.png", SCENE, mask="x-mask.png").save_layers(".", "x", overwrite=True)
     with pytest.raises(OutputError, match="another photo"):
         unshade.estimate("b.png", SCENE).save_layers(".", "x")
+
+
+@pytest.fixture
+def tagged(samples):
+    """A shadowed portrait as a JPEG file's bytes, with its author in the EXIF data."""
+    exif = Image.Exif()
+    exif[0x013B] = "Ada"
+    Image.open(samples / "portrait.jpg").reduce(2).save(file := io.BytesIO(), "JPEG", exif=exif)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("kind", [bytes, bytearray, memoryview, io.BytesIO])
+def test_bytes_come_back_as_the_file_that_a_path_gives(tagged, kind):
+    Path("photo.jpg").write_bytes(tagged)
+    Image.new("L", Image.open("photo.jpg").size, 255).save("mask.png")
+    result = unshade.document(kind(tagged), mask=kind(Path("mask.png").read_bytes()))
+    assert type(result) is bytes and result != tagged
+    assert result == unshade.document("photo.jpg", mask="mask.png").read_bytes()
+    assert Image.open(io.BytesIO(result)).getexif()[0x013B] == "Ada"
+    assert unshade.scene(kind(tagged), strength=0) == tagged
+
+
+def test_an_open_file_is_read_from_its_position_and_left_open():
+    with Path("a.png").open("rb") as file:
+        assert unshade.estimate(file, SCENE).photo.pixels.max() == 90
+        with pytest.raises(unshade.UnshadeError, match=r"seek\(0\)"):
+            unshade.read(file)
+    with pytest.raises(unshade.UnshadeError, match="closed"):
+        unshade.read(file)
+    stream = io.BytesIO(b"header" + Path("b.png").read_bytes())
+    stream.seek(6)
+    assert unshade.read(stream).pixels.max() == 120
+
+
+def test_an_open_raw_file_is_refused_by_its_name():
+    Image.open("a.png").save("a.dng", "TIFF")
+    with Path("a.dng").open("rb") as file, pytest.raises(unshade.UnshadeError, match="RAW"):
+        unshade.scene(file)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_a_file_in_text_mode_is_refused(encoding):
+    for call in (unshade.scene, unshade.read, lambda file: unshade.scene("a.png", mask=file)):
+        with Path("a.png").open(encoding=encoding) as file, pytest.raises(OptionError, match="rb"):
+            call(file)
+
+
+def test_bytes_take_no_output_and_warn_of_what_is_lost(tagged):
+    with pytest.raises(OptionError, match="output goes with a path"):
+        unshade.scene(tagged, "c.jpg")
+    Image.open(io.BytesIO(tagged)).convert("CMYK").save(file := io.BytesIO(), "JPEG")
+    with pytest.warns(UserWarning, match="CMYK") as caught:
+        unshade.document(file.getvalue(), paper="white")
+    assert caught[0].filename == __file__

@@ -17,8 +17,9 @@ from unshade.api.estimating import Source, estimate
 from unshade.api.provenance import recipe
 from unshade.errors import OptionError
 from unshade.options import OPTIONS, OptionValues, as_path, check_type
-from unshade.photo import PhotoError, read_mask, result_path
+from unshade.photo import PhotoError, encode, read_mask, result_path
 from unshade.photo.naming import check_format
+from unshade.photo.reading import FileData, as_photo_path, is_file_data
 from unshade.photo.writing import encode_for
 from unshade.storage.files import fingerprint
 from unshade.storage.outputs import Origin, Output, check_not_inputs
@@ -31,13 +32,14 @@ P = ParamSpec("P")
 _HELP = """{summary}
 
 The result is of the same kind as `source`: an array, a PIL image, or the path that is written.
+Bytes and open files give the bytes of a file in the same format, with its metadata.
 Errors that a caller can mend are subclasses of `unshade.UnshadeError`.
 
-source: A path, a PIL image, or an array. An array is H x W, or H x W x 1 to 4 in RGB order:
-    uint8, uint16, or float in 0..1.
+source: A path, a file's bytes, an open binary file, a PIL image, or an array. An array is H x W,
+    or H x W x 1 to 4 in RGB order: uint8, uint16, or float in 0..1.
 output: Where a path's result goes. Without it: NAME-unshaded.EXT beside the photo.
 overwrite: Whether to replace a file at the result's name. An input is never replaced.
-mask: A path, image or array of the photo's size, white where to fix. No other pixel changes.
+mask: A picture of any such kind and the photo's size, white where to fix. No other pixel changes.
 {options}
 """
 
@@ -61,6 +63,8 @@ class TaskFunction(Protocol[P]):
     def __call__(self, source: Image.Image, *args: P.args, **kwargs: P.kwargs) -> Image.Image: ...
     @overload
     def __call__(self, source: PathLike, *args: P.args, **kwargs: P.kwargs) -> Path: ...
+    @overload
+    def __call__(self, source: FileData, *args: P.args, **kwargs: P.kwargs) -> bytes: ...
 
 
 def _functions(arguments: Callable[P, _Arguments]) -> Callable[[str], TaskFunction[P]]:
@@ -102,15 +106,22 @@ def _signature(task: Task) -> inspect.Signature:
     return inspect.Signature([source, *(every[n].replace(annotation=source.empty) for n in names)])
 
 
-def _correct(task: str, source: Source, given: _Arguments) -> np.ndarray | Image.Image | Path:
+def _correct(task: str, source: Source, given: _Arguments) -> Source:
     options = Options(task, **{name: getattr(given, name) for name in OPTIONS})
     check_type("overwrite", given.overwrite, bool)
-    if not isinstance(source, np.ndarray | Image.Image):
-        return _correct_file(as_path(source, "a picture that is no image or array"), options, given)
+    if not (is_file_data(source) or isinstance(source, np.ndarray | Image.Image)):
+        return _correct_file(as_photo_path(source), options, given)
     if given.output is not None:
-        raise OptionError("output goes with a path; images and arrays are returned")
+        raise OptionError("output goes with a path; bytes, images and arrays are returned")
     result = estimate(source, options, mask=given.mask).apply()
-    return result.to_array() if isinstance(source, np.ndarray) else result.to_pil()
+    if isinstance(source, np.ndarray):
+        return result.to_array()
+    if isinstance(source, Image.Image):
+        return result.to_pil()
+    encoded = encode(result)
+    for note in encoded.notes:
+        warnings.warn(note, stacklevel=3)  # the caller of the task's function
+    return encoded.data
 
 
 def _correct_file(path: Path, options: Options, given: _Arguments) -> Path:

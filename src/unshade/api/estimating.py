@@ -15,13 +15,13 @@ from unshade.errors import needs_extra
 from unshade.faces import networks
 from unshade.options import OPTIONS, Box, Preset, check_type
 from unshade.photo import Photo, read_mask
-from unshade.photo.reading import as_photo
+from unshade.photo.reading import FileData, as_photo
 from unshade.tasks.auto import AutoMethod
 from unshade.tasks.fast import FastMethod, Method, Progress
 from unshade.tasks.options import Options
 from unshade.tasks.subjects import correct_each, faces_for, subjects_of
 
-Source: TypeAlias = str | os.PathLike[str] | Image.Image | np.ndarray
+Source: TypeAlias = str | os.PathLike[str] | FileData | Image.Image | np.ndarray
 
 # One lock a method, so that fetching the slow one's models holds up no fast request.
 _loading = {method: threading.Lock() for method in OPTIONS["method"].choices}
@@ -64,7 +64,7 @@ def estimate(
     source: Source | Photo,
     options: Options,
     *,
-    mask: Source | bytes | None = None,
+    mask: Source | None = None,
     missed: Iterable[Box] = (),
     progress: Progress | None = None,
 ) -> Estimate:

@@ -4,36 +4,43 @@ import io
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
 from PIL import Image
 
-from unshade.errors import UnshadeError
+from unshade.errors import OptionError, UnshadeError
 from unshade.options import as_path
 from unshade.photo.formats import RAW_MESSAGE, RAW_SUFFIXES, PhotoError, by_content
 from unshade.photo.photo import Photo, Source
 from unshade.photo.pillow_limit import without_pillow_limit
 from unshade.photo.pixels import brightest, rescale
 
-MaskSource = str | PathLike[str] | bytes | Image.Image | np.ndarray
+
+class BinaryFile(Protocol):
+    def read(self) -> bytes: ...
 
 
-def read(source: str | PathLike[str] | bytes, *, name: str = "") -> Photo:
-    """The photo in a file, or in a file's bytes; `name` is what those bytes were called.
+FileData: TypeAlias = bytes | bytearray | memoryview | BinaryFile
+MaskSource: TypeAlias = str | PathLike[str] | FileData | Image.Image | np.ndarray
 
-    The format is told from the content. Errors give the cause, and leave naming the file to the
-    caller.
+
+def read(source: str | PathLike[str] | FileData, *, name: str = "") -> Photo:
+    """The photo at a path, in a file's bytes, or in an open binary file from its position on.
+
+    The format is told from the content; `name` is what the bytes were called. Errors give the
+    cause, and leave naming the file to the caller.
     """
-    if isinstance(source, bytes):
-        return _read(io.BytesIO(source), Path(name).suffix)
-    path = as_path(source, "a picture that is no image or array")
+    if is_file_data(source):
+        name = name or str(getattr(source, "name", ""))
+        return _read(io.BytesIO(_bytes_of(source)), Path(name).suffix)
+    path = as_photo_path(source)
     try:
         with path.open("rb") as file:
             photo = _read(file if file.seekable() else io.BytesIO(file.read()), path.suffix)
         return replace(photo, path=path.absolute())
     except OSError as error:
-        raise PhotoError(f"cannot open {source}: {error.strerror}") from error
+        raise PhotoError(f"cannot open {path}: {error.strerror}") from error
 
 
 def read_mask(source: MaskSource, photo: Photo | None = None) -> np.ndarray:
@@ -69,6 +76,33 @@ def as_photo(source: MaskSource | Photo) -> Photo:
     if isinstance(source, np.ndarray):
         return Photo.from_array(source)
     return Photo.from_pil(source) if isinstance(source, Image.Image) else read(source)
+
+
+def is_file_data(source: object) -> TypeGuard[FileData]:
+    """Whether `source` is a file's bytes or an open file. Some paths have a `read` too."""
+    is_open_file = hasattr(source, "read") and not isinstance(source, PathLike)
+    return is_open_file or isinstance(source, bytes | bytearray | memoryview)
+
+
+def as_photo_path(source: object) -> Path:
+    return as_path(source, "a picture that is no image, array, bytes or open file")
+
+
+def _bytes_of(source: FileData) -> bytes:
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    not_binary = "a picture's file must be open in binary mode, as by open(path, 'rb')"
+    try:
+        data = source.read()
+    except UnicodeDecodeError:
+        raise OptionError(not_binary) from None
+    except (OSError, ValueError) as error:  # a closed file raises ValueError
+        raise PhotoError(f"cannot read the open file: {error}") from error
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise OptionError(f"{not_binary}; this one gives {type(data).__name__}")
+    if not data:
+        raise PhotoError("the file is empty, or at its end; seek(0) goes back to its start")
+    return bytes(data)
 
 
 def _read(file: BinaryIO, suffix: str) -> Photo:
