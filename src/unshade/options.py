@@ -41,8 +41,9 @@ def as_path(value: object, what: str) -> Path:
     if not text or "\0" in text:
         raise OptionError(f"{what} must be a path, not {text!r}")
     if text == "-":
-        raise OptionError(f"{what} cannot be '-': standard input and output are not supported")
-    return Path(text)
+        raise OptionError(f"{what} cannot be '-', which stands for a pipe; give a file's name")
+    path = Path(text)
+    return path.absolute() if path == Path("-") else path  # or ./- would become a pipe
 
 
 def parse_box(text: str, name: str) -> Box:

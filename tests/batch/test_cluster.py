@@ -1,3 +1,4 @@
+import json
 import shutil
 import socket
 import sys
@@ -19,6 +20,11 @@ def files(folder):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("[!.]*.*")}
 
 
+def verdicts(report):
+    photos = json.loads(Path(report).read_text())["photos"]
+    return [(photo["score"], photo["tasks"]) for photo in photos]
+
+
 def busy_worker(command):
     """A worker of the command's own cluster that is in the middle of a photo."""
     while command.poll() is None:
@@ -33,9 +39,10 @@ def test_ray_gives_the_same_results_though_a_worker_is_killed(photos, start):
     photos([f"{index % 2}/{index}.{('jpg', 'png')[index % 2]}" for index in range(12)], side=600)
     Path("in/empty.jpg").touch()
     Path("in/0/0.jpg").chmod(0o600)
-    start("in", "-o", "here/results", "--layers", "here/layers").communicate()
+    start("in", "-o", "here/results", "--layers", "here/layers", "--report", "h").communicate()
 
-    command = start("in", "-o", "ray/results", "--layers", "ray/layers", "--ray", "local")
+    on_ray = "--ray", "local", "--report", "r"
+    command = start("in", "-o", "ray/results", "--layers", "ray/layers", *on_ray)
     busy_worker(command).kill()
     errors = command.communicate(timeout=300)[1]
 
@@ -43,6 +50,8 @@ def test_ray_gives_the_same_results_though_a_worker_is_killed(photos, start):
     assert (command.returncode, failures) == (1, ["Failed: in/empty.jpg: the file is empty"])
     assert len(files("ray/results")) == 12
     assert files("ray") == files("here")
+    assert verdicts("r") == verdicts("h")
+    assert [tasks for _, tasks in verdicts("r")] == [["scene"]] * 12 + [[]]
     assert {path.stat().st_mode & 0o777 for path in Path("ray").glob("*/0/0*")} == {0o600}
     again = start("in", "-o", "ray/results", "--layers", "ray/layers").communicate()[0]
     assert "12 kept" in again

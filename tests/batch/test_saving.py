@@ -69,6 +69,33 @@ def test_an_unchanged_rerun_reads_no_photo_and_writes_nothing(scene, no_work, mo
     assert files() == before
 
 
+def told(report="r.json"):
+    photos = json.loads(Path(report).read_text())["photos"]
+    return [(photo["score"], photo["tasks"], photo["findings"]) for photo in photos]
+
+
+def test_a_kept_photo_is_told_of_as_it_was_when_it_was_done(scene, no_work):
+    Image.new("RGB", (64, 64), "white").save("in/b.bmp")
+    first = scene("in -o out --report first.json").stdout
+    no_work()
+    again = scene("in -o out --report r.json").stdout
+    assert told() == told("first.json")
+    assert [each[1:] for each in told()] == [(["scene"], ["a shadow in the scene"]), ([], [])]
+    assert all(0 <= each[0] <= 1 for each in told())
+    for words in ("(corrected by scene: a shadow in the scene)", "(unchanged)"):
+        assert words in first and words in again
+
+
+def test_a_record_without_verdicts_still_keeps_its_results(scene):
+    scene("in/a.bmp -o out")
+    file = Path("out", record.NAME)
+    lines = [json.loads(line) for line in file.read_text().splitlines() if line]
+    assert all(line.pop("verdict") for line in lines)
+    file.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    assert scene("in/a.bmp -o out --report r.json").stdout.endswith("with these options\n")
+    assert told() == [(None, [], [])]
+
+
 def test_results_are_kept_in_a_copy_of_the_folders(scene, no_work, monkeypatch):
     scene("in -o out")
     for folder in ("in", "out"):
@@ -142,7 +169,8 @@ def test_an_unchanged_photo_is_copied_and_then_kept(scene):
 @pytest.mark.parametrize(("output", "option"), [(None, ""), ("b.png", "-o b.png")])
 def test_the_command_keeps_what_the_library_made(scene, output, option):
     unshade.scene("in/a.bmp", output, model="model.onnx", mask="mask.bmp", strength=1)
-    assert "is kept" in scene(f"in/a.bmp --mask mask.bmp {option}").stdout
+    shown = scene(f"in/a.bmp --mask mask.bmp {option}").stdout
+    assert "is kept" in shown and "corrected by scene" in shown
 
 
 def test_a_file_that_appears_during_the_work_stays(scene, monkeypatch):
@@ -174,7 +202,6 @@ def test_a_file_that_appears_during_the_work_stays(scene, monkeypatch):
         "-o hard.bmp",
         "-o mask.bmp --mask mask.bmp",
         "-o a-mask.png --layers .",
-        "-o -",
         "--layers -",
         "--report -",
         "-",

@@ -15,6 +15,7 @@ from PIL import Image
 
 from unshade.api.estimating import Source, estimate
 from unshade.api.provenance import recipe
+from unshade.api.verdicts import verdict_on
 from unshade.errors import OptionError
 from unshade.options import OPTIONS, OptionValues, as_path, check_type
 from unshade.photo import PhotoError, encode, read_mask, result_path
@@ -139,8 +140,11 @@ def _correct_file(path: Path, options: Options, given: _Arguments) -> Path:
     check_not_inputs([target], options.model_files)
     file.check()
     origin = Origin.of(path, fingerprint(recipe(options, mask), format))
-    encoded = encode_for(estimate(path, options, mask=mask).apply(), target)
-    replace(file, origin=origin).write(encoded.data)
+    found = estimate(path, options, mask=mask)
+    verdict, result = verdict_on(found), found.apply()
+    del found  # frees the original pixels for the encoder
+    encoded = encode_for(result, target)
+    replace(file, origin=origin, verdict=verdict).write(encoded.data)
     for note in encoded.notes:
         warnings.warn(f"{target}: {note}", stacklevel=4)  # the caller of the task's function
     return target

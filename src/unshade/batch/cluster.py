@@ -49,7 +49,7 @@ def connect(address: str, settings: BatchSettings) -> Iterator[tuple[Worker, int
         task = remote(_correct)
 
         def worker(job: Job, settings: BatchSettings, progress: Progress) -> Corrected:
-            pending = task.remote(job, job.source.read_bytes(), settings)
+            pending = task.remote(job, job.data or job.source.read_bytes(), settings)
             while not ray.wait([pending], timeout=0.2)[0]:
                 progress("on the cluster", 0)  # raises when the batch is stopped
             return ray.get(pending)

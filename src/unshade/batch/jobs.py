@@ -2,17 +2,21 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import nullcontext
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from unshade.api import estimating, provenance
+from unshade.api.result import Estimate
+from unshade.api.verdicts import verdict_on
 from unshade.errors import ModelError, UnshadeError
-from unshade.photo import read
+from unshade.photo import Photo, encode, read
 from unshade.photo.writing import encode_for
+from unshade.storage.pipes import PIPE
+from unshade.storage.record import Verdict
 from unshade.tasks.fast import Progress
 from unshade.tasks.options import Options
 
@@ -25,11 +29,17 @@ _large_turn = threading.Lock()
 
 @dataclass(frozen=True)
 class Job:
-    source: Path
-    target: Path
+    source: Path  # PIPE for standard input
+    target: Path | None = None  # PIPE for standard output; None if no result is made
     format: str | None = None  # None follows the target's suffix
     layers: Path | None = None  # the layers' folder, then the start of their names
     problem: str | None = None  # why it cannot be done, if planning found that
+    data: bytes | None = field(default=None, repr=False, compare=False)  # from standard input
+
+    @property
+    def file(self) -> Path | None:
+        """The target, if that is a file."""
+        return None if self.target == PIPE else self.target
 
 
 @dataclass
@@ -56,6 +66,8 @@ class Outcome:
     notes: tuple[str, ...] = ()
     faces: int | None = None  # how many were found
     seconds: float = 0.0
+    verdict: Verdict | None = None
+    unsaved: bytes = field(default=b"", repr=False)  # the result, if its target is no file
 
 
 @dataclass(frozen=True)
@@ -77,18 +89,47 @@ def correct(
     data: bytes | None = None,
 ) -> Corrected:
     """Do the job without writing. `data` stands in for its file, on a machine that lacks it."""
-    photo = read(job.source) if data is None else read(data, name=job.source.name)
-    height, width = photo.pixels.shape[:2]
-    with _large_turn if height * width > _LARGE else nullcontext():
+    photo = read_photo(job, job.data if data is None else data)
+    with turn_for(photo):
         found = estimating.estimate(photo, settings.options, mask=settings.mask, progress=progress)
         check_networks(settings)
         result = found.apply()
         layers = found.layer_files(result) if job.layers else {}
-        status: Status = "unchanged" if result is photo else "done"
-        faces = len(found.faces) if settings.options.row.finds_faces else None
+        outcome = outcome_of(job, found, settings.options)
         del photo, found  # frees the original pixels for the encoder
-        encoded = encode_for(result, job.target, job.format)
-    return Corrected(Outcome(job, status, notes=encoded.notes, faces=faces), encoded.data, layers)
+        file, format = job.file, job.format
+        encoded = encode_for(result, file, format) if file else encode(result, format)
+    return Corrected(replace(outcome, notes=encoded.notes), encoded.data, layers)
+
+
+def failed_early(job: Job) -> Outcome | None:
+    """The outcome of a job whose photo is not there to be read."""
+    if job.problem:
+        return Outcome(job, "failed", job.problem)
+    if job.data is not None:
+        return None if job.data else Outcome(job, "failed", "it is empty")
+    try:
+        job.source.stat()
+    except FileNotFoundError:
+        return Outcome(job, "failed", "no such file or folder")
+    except OSError as error:
+        return Outcome(job, "failed", describe(error))
+    return None
+
+
+def read_photo(job: Job, data: bytes | None) -> Photo:
+    return read(job.source) if data is None else read(data, name=job.source.name)
+
+
+def turn_for(photo: Photo) -> AbstractContextManager:
+    height, width = photo.pixels.shape[:2]
+    return _large_turn if height * width > _LARGE else nullcontext()
+
+
+def outcome_of(job: Job, found: Estimate, options: Options) -> Outcome:
+    verdict = verdict_on(found)
+    faces = len(found.faces) if options.row.finds_faces else None
+    return Outcome(job, "done" if verdict.tasks else "unchanged", faces=faces, verdict=verdict)
 
 
 def check_networks(settings: BatchSettings) -> None:

@@ -1,23 +1,26 @@
-"""Which files are inputs, and where their results go, so that none replaces another."""
+"""A job for each photo, and where its result goes, so that none replaces another."""
 
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from unshade.batch.finding import gather, input_paths, is_our_layer, is_ours, results_among
 from unshade.batch.jobs import Job
 from unshade.errors import OptionError
 from unshade.options import as_path
-from unshade.photo import find_photos, is_result, result_path, result_suffix
+from unshade.photo import result_path, result_suffix
 from unshade.photo.formats import by_suffix
 from unshade.photo.naming import check_format
 from unshade.render.layers import layer_path, prefixes_of
 from unshade.storage.files import place, real
-from unshade.storage.outputs import check_apart, check_not_inputs, proofs
+from unshade.storage.outputs import check_apart, check_not_inputs
+from unshade.storage.pipes import PIPE, input_files
+from unshade.storage.seal import is_sealed
 
 
 def plan(
-    inputs: Sequence[Path],
+    given: Sequence[str | Path],
     output: str | Path | None = None,
     *,
     format: str | None = None,
@@ -25,49 +28,83 @@ def plan(
     mask: Path | None = None,
     overwrite: bool = False,
 ) -> list[Job]:
-    """A job for each photo in `inputs`, which are files and folders.
+    """A job for each photo in `given`: files and folders, or "-" alone for standard input.
 
     `output` is a file if it has a photo's suffix, and otherwise a folder; a final slash makes it
-    a folder whatever its name. Without it, results go beside their inputs.
+    a folder whatever its name. "-" is standard output. Without it, results go beside their
+    inputs, and that of standard input goes to standard output.
     """
-    inputs = [as_path(path, "an input") for path in inputs]
+    inputs = input_paths(given)
     layers = layers and as_path(layers, "the layers' folder")
     file, folder = _file_or_folder(output, inputs)
     format = _format(format, file)
-    names, problems = _gather(inputs, [path for path in (folder, layers) if path], mask)
+    names, problems = gather(inputs, [path for path in (folder, layers) if path], mask)
     if layers:  # a search of the layers' own folder also finds those of an earlier run
         named = set(inputs)
-        names = {s: name for s, name in names.items() if s in named or not _is_our_layer(s)}
+        names = {s: name for s, name in names.items() if s in named or not is_our_layer(s)}
     if file:
         targets = dict.fromkeys(names, file)
     elif folder:
         names = _apart(names)
         targets = _with_suffixes({source: folder / name for source, name in names.items()}, format)
     else:
-        # A shell's *.jpg also matches the results of an earlier run.
-        stems = {source.with_suffix("") for source in map(result_path, names)}
-        names = {s: name for s, name in names.items() if not _is_result_of(s, stems)}
+        results = results_among(names)
+        names = {s: name for s, name in names.items() if s not in results}
         marked = {source: result_path(source).with_suffix(source.suffix) for source in names}
         targets = _with_suffixes(marked, format)
 
     prefixes = _layer_prefixes(names, layers) if layers else {}
     jobs = [Job(source, targets[source], format, prefixes.get(source)) for source in names]
-    protected = [*names, *([mask] if mask else []), *(inputs if overwrite else [])]
-    check_not_inputs(targets.values(), protected)
-    _check_layers(prefixes.values(), protected, targets.values())
-    check_apart([*targets.values(), *(layer_path(prefix, "mask") for prefix in prefixes.values())])
-    return [Job(path, path, problem=problem) for path, problem in problems.items()] + jobs
+    files = [job.file for job in jobs if job.file]
+    protected = input_files([*names, *([mask] if mask else []), *(inputs if overwrite else [])])
+    check_not_inputs(files, protected)
+    _check_layers(prefixes.values(), protected, files)
+    check_apart([*files, *(layer_path(prefix, "mask") for prefix in prefixes.values())])
+    return _with_problems(_without_sheets(jobs), problems)
+
+
+def plan_check(given: Sequence[str | Path]) -> list[Job]:
+    """A job with no target for each photo in `given`.
+
+    With no output to tell where results lie, it passes over those that a record shows too.
+    """
+    names, problems = gather(input_paths(given), pass_over=is_ours)
+    results = results_among(names)
+    jobs = [Job(source) for source in names if source not in results]
+    return _with_problems(_without_sheets(jobs), problems)
+
+
+def _with_problems(jobs: list[Job], problems: dict[Path, str]) -> list[Job]:
+    return [Job(path, problem=problem) for path, problem in problems.items()] + jobs
+
+
+def _without_sheets(jobs: list[Job]) -> list[Job]:
+    """Unless there is nothing else. A photo with a result is not opened, so reruns stay quick."""
+
+    def is_sheet(job: Job) -> bool:
+        return not (job.file and os.path.lexists(job.file)) and is_sealed(job.source)
+
+    return [job for job in jobs if not is_sheet(job)] or jobs
 
 
 def _file_or_folder(
     output: str | Path | None, inputs: Sequence[Path]
 ) -> tuple[Path | None, Path | None]:
+    piped = PIPE in inputs
+    single = piped or (len(inputs) == 1 and not inputs[0].is_dir())
     if output is None:
-        return None, None
+        return PIPE if piped else None, None
+    if str(output) == "-":
+        if not single:
+            raise OptionError("standard output takes one photo; for more, give -o a folder")
+        return PIPE, None
     path = as_path(output, "the output")
-    single = len(inputs) == 1 and not inputs[0].is_dir()
     named_as_file = by_suffix(path.suffix) or (single and path.suffix) or path.is_file()
     if path.is_dir() or str(output).endswith(("/", os.sep)) or not named_as_file:
+        if piped:
+            raise OptionError(
+                f"a piped photo has no name to use in a folder; name a file, as in -o {path}/a.jpg"
+            )
         return None, path
     if not single:
         raise OptionError(f"several photos need a folder for their results, not the file {path}")
@@ -80,42 +117,6 @@ def _format(asked: str | None, file: Path | None) -> str | None:
     if len(set(formats)) > 1:
         raise OptionError(f"the format {asked} does not go with the name {file}")
     return formats[0] if formats else None
-
-
-def _gather(
-    inputs: Sequence[Path], outputs: list[Path], mask: Path | None
-) -> tuple[dict[Path, Path], dict[Path, str]]:
-    """Each photo, once, with its path below its input; and the folders that give none."""
-    found: dict[Path, tuple[Path, Path]] = {}
-    problems = {}
-
-    def unreadable(error: OSError) -> None:
-        problems[Path(error.filename)] = f"cannot open the folder: {error.strerror}"
-
-    for given in inputs:
-        if not given.is_dir():
-            found.setdefault(place(given), (given, Path(given.name)))
-            continue
-        photos = find_photos(given, skip=set(map(real, outputs)), on_error=unreadable)
-        photos = [p for p in photos if not is_result(p) and not (mask and _same(p, mask))]
-        if not photos:
-            problems.setdefault(given, "the folder holds no photos")
-        for path in photos:
-            found.setdefault(place(path), (path, path.relative_to(given)))
-    return dict(found.values()), problems
-
-
-def _same(a: Path, b: Path) -> bool:
-    return a.name == b.name and real(a) == real(b)
-
-
-def _is_our_layer(path: Path) -> bool:
-    return bool(prefixes_of(path)) and any(entry.kind == "layer" for entry in proofs(path))
-
-
-def _is_result_of(path: Path, stems: set[Path]) -> bool:
-    stem = path.with_suffix("")
-    return is_result(path) and (stem in stems or stem.with_suffix("") in stems)
 
 
 def _apart(names: dict[Path, Path]) -> dict[Path, Path]:

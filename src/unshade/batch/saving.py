@@ -2,66 +2,81 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from unshade.batch.jobs import BatchSettings, Job, Outcome, Worker
 from unshade.render.layers import layer_outputs, layer_path
-from unshade.storage.files import fingerprint
+from unshade.storage.files import digest_of, fingerprint
 from unshade.storage.outputs import Origin, Output
+from unshade.storage.pipes import input_files
 from unshade.tasks.fast import Progress
 
 
-def is_kept(job: Job, settings: BatchSettings, layers: Sequence[Path]) -> bool:
-    """Whether the job's files are all there. If not, raise unless they may be written.
+def kept(job: Job, settings: BatchSettings, layers: Sequence[Path]) -> Outcome | None:
+    """The outcome if the job's files are all there. If not, raise unless they may be written.
 
     `layers` are the files that have names of this job's layers.
     """
-    if settings.overwrite or not (layers or os.path.lexists(job.target)):
-        result = _result(job, settings, Origin())  # no answer depends on the photo's content
+    if settings.overwrite or not (layers or (job.file and os.path.lexists(job.file))):
+        origin = Origin()  # no answer depends on the photo's content
     else:
-        result = _result(job, settings, _origin(job, settings))
-    outputs = _layers(result, layers, settings)
-    if not settings.overwrite and (proof := result.made_by_this_job()):
+        origin = _origin(job, settings)
+    result, outputs = _result(job, settings, origin), _layers(job, settings, origin, layers)
+    if result and not settings.overwrite and (proof := result.made_by_this_job()):
         made = [(layer, found) for layer in outputs if (found := layer.made_by_this_job())]
         if not job.layers or (made and all(found.count == len(made) for _, found in made)):
             for output, found in [(result, proof), *made]:
                 output.keep(found)
-            return True
+            return Outcome(job, "kept", verdict=proof.verdict)
     if job.layers and not layers:
-        outputs = _layers(result, [layer_path(job.layers, "mask")], settings)
-    for output in (result, *outputs):
+        outputs = _layers(job, settings, origin, [layer_path(job.layers, "mask")])
+    for output in filter(None, [result, *outputs]):
         output.check()
-    return False
+    return None
 
 
 def do_and_save(job: Job, settings: BatchSettings, worker: Worker, progress: Progress) -> Outcome:
-    result = _result(job, settings, _origin(job, settings))
+    origin = _origin(job, settings)
     corrected = worker(job, settings, progress)
-    if corrected.outcome.status != "failed":
-        if job.layers:
-            files = {layer_path(job.layers, end): data for end, data in corrected.layers.items()}
-            for output in _layers(result, files, settings):
-                output.write(files[output.path])
-        result.write(corrected.result)
-    return corrected.outcome
+    if (outcome := corrected.outcome).status == "failed":
+        return outcome
+    if job.layers:
+        files = {layer_path(job.layers, end): data for end, data in corrected.layers.items()}
+        for output in _layers(job, settings, origin, files):
+            output.write(files[output.path])
+    if not (result := _result(job, settings, origin)):
+        return replace(outcome, unsaved=corrected.result)
+    replace(result, verdict=outcome.verdict).write(corrected.result)
+    return outcome
 
 
 def _origin(job: Job, settings: BatchSettings) -> Origin:
-    known = None if settings.overwrite else job.target
-    return Origin.of(job.source, fingerprint(settings.recipe, job.format), known)
+    recipe = fingerprint(settings.recipe, job.format)
+    if job.data is not None:
+        return Origin(recipe, digest_of(job.data))
+    return Origin.of(job.source, recipe, None if settings.overwrite else job.file)
 
 
-def _result(job: Job, settings: BatchSettings, origin: Origin) -> Output:
+def _result(job: Job, settings: BatchSettings, origin: Origin) -> Output | None:
+    if not job.file:
+        return None
     return Output(
-        job.target,
+        job.file,
         origin,
-        [job.source, *filter(None, [settings.mask_file])],
+        _inputs(job, settings),
         "any file" if settings.overwrite else "same job",
         "choose another place with -o, or replace it with --overwrite",
     )
 
 
-def _layers(result: Output, paths: Iterable[Path], settings: BatchSettings) -> list[Output]:
+def _layers(
+    job: Job, settings: BatchSettings, origin: Origin, paths: Iterable[Path]
+) -> list[Output]:
     """Layers are the same in whatever format the result is."""
-    origin = Origin(settings.recipe, result.origin.source, result.origin.source_stamp)
-    return layer_outputs(paths, origin, result.inputs, settings.overwrite, "--overwrite")
+    origin = replace(origin, recipe=settings.recipe)
+    return layer_outputs(paths, origin, _inputs(job, settings), settings.overwrite, "--overwrite")
+
+
+def _inputs(job: Job, settings: BatchSettings) -> list[Path]:
+    return input_files(filter(None, [job.source, settings.mask_file]))

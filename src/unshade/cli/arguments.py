@@ -9,17 +9,20 @@ import typer
 _RESULTS = "Results"
 PANELS = {None: None, "computing": "Computing", "invert": "With --method invert"}
 
+# These stay text, since a Path cannot tell "-" from "./-", nor "" from ".".
+Inputs = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="INPUT", help="Photos, folders to search for them, or - for standard input."
+    ),
+]
+
 
 @dataclass(frozen=True)
 class BatchArguments:
     """Which files a command reads and writes, and where it works: the same for every task."""
 
-    inputs: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="INPUT", readable=False, help="Photos, or folders to search for them."
-        ),
-    ]
+    inputs: Inputs
     mask: Annotated[
         Path | None,
         typer.Option(
@@ -31,8 +34,9 @@ class BatchArguments:
         typer.Option(
             "--output",
             "-o",
-            metavar="FILE|FOLDER",
-            help="Where results go. Without it: NAME-unshaded.EXT beside each input.",
+            metavar="FILE|FOLDER|-",
+            help="Where results go; - is standard output. "
+            "Without it: NAME-unshaded.EXT beside each input.",
             rich_help_panel=_RESULTS,
         ),
     ] = None

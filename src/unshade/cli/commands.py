@@ -7,12 +7,14 @@ from typing import Annotated
 
 import typer
 
-from unshade.cli import evaluate, models, serve, tasks, train
+from unshade.cli import check, evaluate, models, serve, tasks, train
+from unshade.cli.default_command import WithDefaultCommand
 from unshade.cli.terminal import say
 from unshade.errors import OptionError, UnshadeError
 from unshade.tasks.table import TASKS
 
 app = typer.Typer(
+    cls=WithDefaultCommand,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -20,6 +22,7 @@ app = typer.Typer(
 )
 for task in TASKS.values():
     app.command(task.name, help=task.summary)(tasks.command_for(task))
+app.command()(check.check)
 app.command()(evaluate.evaluate)
 app.command()(models.models)
 app.command()(serve.serve)
@@ -40,7 +43,10 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Take unwanted shadows out of photographs, at full resolution."""
+    """Take unwanted shadows out of photographs, at full resolution.
+
+    With no command, 'unshade INPUT...' is 'unshade auto INPUT...'.
+    """
 
 
 def run() -> None:

@@ -7,7 +7,6 @@ import typer
 from typer import Argument, Option
 
 from unshade.cli.terminal import bars, say
-from unshade.errors import OptionError
 
 if TYPE_CHECKING:
     from unshade.evaluation import Report
@@ -36,22 +35,15 @@ def evaluate(
 ) -> None:
     """Score results against their truth: PSNR, SSIM, LPIPS and Lab error at 256x256."""
     from unshade import evaluation
-    from unshade.cli.reports import check_option, report_output
+    from unshade.cli.reports import report_output, sheet_output
     from unshade.evaluation.pairing import pictures
     from unshade.evaluation.report import KEYS
-    from unshade.photo import SUFFIXES, Photo, encode
-    from unshade.photo.naming import check_format
-    from unshade.storage.outputs import Output
+    from unshade.photo import Photo, encode
 
     places = filter(None, (results, truth, inputs, masks))
     read = [path for place in places for path in pictures(place).values()]
     report_file = report and report_output(report, KEYS, read, filter(None, [sheet]))
-    sheet_file = sheet and Output(sheet, inputs=read, kind="sheet")
-    if sheet_file:
-        if sheet_file.path.suffix.lower() not in SUFFIXES:
-            raise OptionError(f"the sheet needs a picture's suffix, such as .png or .jpg: {sheet}")
-        check_format(sheet_file.path.suffix)
-        check_option(sheet_file)
+    sheet_file = sheet and sheet_output(sheet, read)
 
     with bars() as shown:
         scores = evaluation.evaluate(

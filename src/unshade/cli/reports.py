@@ -1,6 +1,6 @@
-"""Where `--report` may write."""
+"""Where `--report` and `--sheet` may write."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from unshade.errors import OptionError, OutputError
@@ -18,11 +18,19 @@ def report_output(
     if path.suffix.lower() in SUFFIXES | RAW_SUFFIXES:
         raise OptionError(f"--report takes the name of a JSON file, and {path} is a photo's name")
     check_apart([path, *outputs])
-    check_option(report)
+    _check(report)
     return report
 
 
-def check_option(output: Output) -> None:
+def sheet_output(path: Path, inputs: Sequence[Path]) -> Output:
+    sheet = Output(as_path(path, "the sheet"), inputs=inputs, kind="sheet")
+    if path.suffix.lower() not in SUFFIXES:
+        raise OptionError(f"the sheet needs a picture's suffix, such as .png or .jpg: {path}")
+    _check(sheet)
+    return sheet
+
+
+def _check(output: Output) -> None:
     """An option that names a file that may not be written is wrong usage."""
     try:
         output.check()

@@ -28,13 +28,18 @@ def place(path: Path) -> Path:
 
 def fingerprint(*parts: object) -> str:
     """A digest of plain values, from which they cannot be read back."""
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:_DIGITS]
+    return digest_of(ascii(parts).encode())
 
 
 def digest(path: Path) -> str:
     """A digest of the file's content."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGITS]
+
+
+def digest_of(data: bytes) -> str:
+    """The `digest` of a file with this content."""
+    return hashlib.sha256(data).hexdigest()[:_DIGITS]
 
 
 def stamp(path: Path) -> str:

@@ -22,7 +22,8 @@ from typing import Literal
 from unshade.errors import OptionError, OutputError
 from unshade.storage import record
 from unshade.storage.files import Access, digest, fingerprint, partial_name, place, real, stamp
-from unshade.storage.record import Entry, record_of
+from unshade.storage.record import Entry, Verdict, record_of
+from unshade.storage.seal import is_sealed, seal
 
 Kind = Literal["result", "layer", "sheet", "training"]
 # Each allows all that the one before it does. "any job" means our own files of the same kind.
@@ -62,8 +63,10 @@ class Output:
     remedy: str = "move it or choose another name"
     kind: Kind = "result"
     count: int = 1  # of the files that belong together
-    # A report proves itself by having just these keys, so its folder needs no record.
+    # A report proves itself by having just these keys, and a sheet by its seal, so their
+    # folders need no record.
     report_keys: Collection[str] = ()
+    verdict: Verdict | None = None
 
     def check(self) -> None:
         """Raise `OutputError` if the rule forbids the write, or the file system would."""
@@ -97,6 +100,8 @@ class Output:
             with open(partial, "xb", opener=functools.partial(os.open, mode=access.mode)) as file:
                 access.restrict(partial)
                 file.write(data)
+                if self.kind == "sheet":
+                    file.write(seal(data))
             self._publish(partial)
 
     @contextmanager
@@ -133,10 +138,10 @@ class Output:
             self._record(content, now)
 
     def _record(self, content: str, file_stamp: str) -> None:
-        if not self.report_keys:
+        if not self.report_keys and self.kind != "sheet":
             file = self.kind, fingerprint(self.path.name), content, file_stamp
             job = self.origin.recipe, self.origin.source, self.origin.source_stamp
-            record_of(self.path.parent).add(Entry(*file, *job, self.count))
+            record_of(self.path.parent).add(Entry(*file, *job, self.count, self.verdict))
 
     def _check_existing(self) -> None:
         path = place(self.path)
@@ -157,6 +162,8 @@ class Output:
             return "exists"
         if self.report_keys:
             return None if _is_report(path, self.report_keys) else "is not an earlier report"
+        if self.kind == "sheet" and not path.is_symlink() and is_sealed(path):
+            return None
         if not (found := proofs(path)):
             return "exists, and nothing shows that unshade wrote it as it is now"
         if all(entry.kind != self.kind for entry in found):

@@ -22,6 +22,15 @@ _SMALL = 16_000  # bytes; a record below this is not worth compacting
 
 
 @dataclass(frozen=True)
+class Verdict:
+    """What was found in a photo. A result's entry holds it, so that a rerun can tell it again."""
+
+    score: float
+    tasks: tuple[str, ...] = ()  # those that changed something
+    findings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Entry:
     kind: str
     name: str  # the file's
@@ -31,6 +40,7 @@ class Entry:
     source: str  # the input's content
     source_stamp: str
     count: int  # of the files that belong together, such as one photo's layers
+    verdict: Verdict | None = None  # results in older records lack it too
 
 
 class Record:
@@ -95,6 +105,9 @@ class Record:
             fields = json.loads(line)
             if (version := fields.pop("format")) > FORMAT:
                 raise OutputError(f"{self._path} has format {version}: it needs a newer unshade")
+            if verdict := fields.get("verdict"):
+                words = (tuple(map(str, verdict[key])) for key in ("tasks", "findings"))
+                fields["verdict"] = Verdict(float(verdict["score"]), *words)
             entry = Entry(**fields)
             self._entries[entry.name].append(entry)
 
@@ -107,7 +120,8 @@ def record_of(folder: Path) -> Record:
 
 
 def _line(entry: Entry) -> bytes:
-    return json.dumps({"format": FORMAT, **asdict(entry)}, separators=(",", ":")).encode() + b"\n"
+    fields = {key: value for key, value in asdict(entry).items() if value is not None}
+    return json.dumps({"format": FORMAT, **fields}, separators=(",", ":")).encode() + b"\n"
 
 
 def _live(entries: list[Entry], present: bool) -> list[Entry]:
