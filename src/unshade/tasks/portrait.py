@@ -10,7 +10,7 @@ from unshade.models.network import Network
 from unshade.photo import Photo
 from unshade.render.correction import Correction, gained, relight
 from unshade.render.scores import THRESHOLD
-from unshade.render.view import view
+from unshade.render.view import View, bounds, view
 from unshade.tasks.fill_light import fill_light
 from unshade.tasks.options import Options
 from unshade.tasks.shadow_gain import past_the_frame, shadow_gain
@@ -21,6 +21,8 @@ def estimate(
 ) -> Correction:
     size = network.card.size
     seen = view(photo, face.alignment(size, HEAD), (size, size))
+    if not _can_matter(face, seen, mask):
+        return relight(seen, seen.pixels, score=0)
     found = network(seen, None, "portrait")
     gain = shadow_gain(seen, found.clean) * (mask is not None or found.score >= THRESHOLD)
     if options.soften:
@@ -37,3 +39,14 @@ def _fade(size: int) -> np.ndarray:
     ramp = (np.minimum(np.arange(size), np.arange(size)[::-1]) / (0.08 * size)).clip(0, 1)
     ramp = (ramp * ramp * (3 - 2 * ramp)).astype(np.float32)
     return np.outer(ramp, ramp)[..., None]
+
+
+def _can_matter(face: Face, seen: View, mask: np.ndarray | None) -> bool:
+    """Whether the network is worth running.
+
+    Under 20 pixels across, a face shows it too little to tell a shadow from hair or a blur.
+    """
+    if mask is None:
+        return face.radius >= 10
+    left, top, right, bottom = bounds(seen.to_photo, seen.size, mask.shape)
+    return bool(mask[top:bottom, left:right].any())
