@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from unshade.errors import ModelError
 from unshade.models.network_file import KEY, Card
 from unshade.training.network import Corrector, Shape
+from unshade.training.shortcut import add_shortcut, all_weights
 
 
 class _Outputs(nn.Module):
@@ -54,9 +55,10 @@ def export(
     _store_rounded(model, packed)
     card = Card(list(tasks), size, dataclasses.asdict(shape) if shape else None)
     helper.set_model_props(model, {KEY: card.dump()})
-    data = model.SerializeToString()
-    _check(data, module, _example(shape, size, size))
-    path.write_bytes(data)
+    _check(model.SerializeToString(), module, _example(shape, size, size))
+    if shape and shape.refine and shape.score and "portrait" in tasks:
+        add_shortcut(model.graph)
+    path.write_bytes(model.SerializeToString())
 
 
 def load_corrector(path: Path) -> tuple[Corrector, Card]:
@@ -70,7 +72,7 @@ def load_corrector(path: Path) -> tuple[Corrector, Card]:
         raise ModelError(f"{path} is not the compact network, so training cannot start from it")
     card.shape["widths"] = tuple(card.shape["widths"])
     network = Corrector(Shape(**card.shape), pretrained=False)
-    stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
+    stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in all_weights(model.graph)}
     for name, tensor in _Outputs(network).state_dict().items():
         if tensor.is_floating_point():
             values = stored[name] if name in stored else stored[f"{name}.q"] * stored[f"{name}.s"]

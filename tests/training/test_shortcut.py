@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+import torch
+
+from unshade.faces import find_faces
+from unshade.faces.face import HEAD
+from unshade.models.network import Network
+from unshade.photo import read
+from unshade.render.view import view
+from unshade.tasks.table import TASKS
+from unshade.training.export import load_corrector
+
+
+@pytest.mark.parametrize(("light", "stage"), [(0.45, "clean"), (1, "coarse")])
+def test_the_second_stage_runs_only_on_a_face_with_a_shadow(samples, light, stage):
+    photo = read(samples / "portrait-clean.jpg")
+    seen = view(photo, find_faces(photo)[0].alignment(256, HEAD), (256, 256))
+    seen.pixels[100:135] *= light
+    weights = TASKS["portrait"].weights
+    pixels = torch.tensor(seen.pixels.transpose(2, 0, 1) * seen.inside)[None]
+    with torch.no_grad():
+        stages = load_corrector(weights)[0].eval()(pixels, torch.zeros(1, 1, 256, 256))
+
+    found = Network(weights, "cpu")(seen, None, "portrait").clean.transpose(2, 0, 1)
+    errors = {
+        name: np.abs(found - getattr(stages, name)[0].numpy()).max() for name in ("clean", "coarse")
+    }
+    assert min(errors, key=errors.get) == stage
+    assert errors[stage] < 1e-3
