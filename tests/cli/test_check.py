@@ -163,7 +163,7 @@ def test_the_sheet_shows_before_and_after_in_the_list_s_order(roll):
 def test_a_sheet_of_no_photos_opens_and_is_replaced_in_every_format(roll, format):
     for _ in range(2):
         result = run(f"check in/b.png --sheet s{format.suffixes[0]}")
-        assert result.stdout == "1 photo: none needs work\n"
+        assert result.stdout == "1 photo: 1 needs nothing\n"
     sheet = unshade.read(f"s{format.suffixes[0]}")
     assert sheet.source.format is format and len(sheet.pixels) < 100 < sheet.pixels.max()
 

@@ -1,6 +1,5 @@
 """Running `unshade check`, and telling the user what it found."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -10,7 +9,7 @@ import typer
 
 from unshade import batch
 from unshade.batch.checking import WorstPhotos, worst_first
-from unshade.batch.report import KEYS
+from unshade.batch.report import KEYS, count
 from unshade.cli.photos import name_of, say_failed, with_piped_photo, work_in
 from unshade.cli.reports import report_output, sheet_output
 from unshade.cli.terminal import bars, printable, say
@@ -63,13 +62,15 @@ def _list(outcomes: Sequence[batch.Outcome]) -> None:
 
 
 def _summary(outcomes: Sequence[batch.Outcome]) -> str:
-    counts = Counter(outcome.status for outcome in outcomes)
-    needs = {status: f"{counts[status]} need{'s' * (counts[status] == 1)}" for status in counts}
-    parts = [f"{needs.get('done', 'none needs')} work"]
-    if counts["unchanged"] and counts["done"]:
-        parts.append(f"{needs['unchanged']} nothing")
-    if counts["failed"]:
-        parts.append(f"{counts['failed']} failed")
+    counts = count(outcomes)
+    work, fine, failed = counts["done"], counts["unchanged"], counts["failed"]
+    parts = []
+    if work:
+        parts.append(f"{work} need{'s' * (work == 1)} work")
+    if fine:
+        parts.append(f"{fine} need{'s' * (fine == 1)} nothing")
+    if failed:
+        parts.append(f"{failed} failed")
     return f"{len(outcomes)} photo{'s' * (len(outcomes) != 1)}: {', '.join(parts)}"
 
 
