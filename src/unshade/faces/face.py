@@ -1,6 +1,8 @@
 """One face: its landmarks, and the crops that follow from them."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,13 +32,16 @@ class Face:
         x, y, width, height = (round(float(value)) for value in (*low, *(high - low)))
         return x, y, width, height
 
-    @property
+    @cached_property
     def centre(self) -> np.ndarray:
         return self.landmarks[OVAL, :2].mean(0)
 
-    @property
+    @cached_property
     def radius(self) -> float:
         return float(np.linalg.norm(self.landmarks[OVAL, :2] - self.centre, axis=1).mean())
+
+    def covers(self, point: np.ndarray) -> bool:
+        return math.dist(point, self.centre) < self.radius
 
     def frame(self, margin: float = 1.0) -> tuple[np.ndarray, float, float]:
         """Centre, side and angle of FFHQ's square (Karras et al. 2019, appendix A).

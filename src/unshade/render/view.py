@@ -63,11 +63,8 @@ def cut(pixels: np.ndarray, to_photo: np.ndarray, size: Size, *, rough: bool = F
     left, top, right, bottom = bounds(to_photo, size, pixels.shape, margin=2 * step.max())
     part = pixels[top:bottom, left:right]
     to_whole = affine(1, (left, top))
-    # Exact halving is OpenCV's fastest resize.
     while step.min() >= (2 if rough else 4) and min(part.shape[:2]) >= 2:
-        height, width = part.shape[0] // 2, part.shape[1] // 2
-        even = part[: 2 * height, : 2 * width]
-        part = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+        part = halved(part)
         to_whole, step = chain(to_whole, affine(2)), step / 2
     small = unit(part)
     if step.max() > 1.05:
@@ -77,6 +74,13 @@ def cut(pixels: np.ndarray, to_photo: np.ndarray, size: Size, *, rough: bool = F
         to_whole = chain(to_whole, affine(full / shrunk))
     to_small = chain(cv2.invertAffineTransform(to_whole), to_photo)
     return warp(small, to_small, size, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE).clip(0, 1)
+
+
+def halved(pixels: np.ndarray) -> np.ndarray:
+    """The mean of each 2 x 2 block, which is OpenCV's fastest resize. An odd edge is dropped."""
+    height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
+    even = pixels[: 2 * height, : 2 * width]
+    return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
 
 
 def warp(
@@ -94,20 +98,24 @@ def affine(
     step: float | np.ndarray, corner: tuple[float, float] | np.ndarray = (0, 0)
 ) -> np.ndarray:
     """The map from a grid of pixels `step` wide whose top left edge is that of pixel `corner`."""
-    steps = np.broadcast_to(np.asarray(step, float), 2)
-    return np.column_stack([np.diag(steps), np.asarray(corner) + (steps - 1) / 2])
+    across, down = step if isinstance(step, np.ndarray) else (step, step)
+    return np.array(
+        [[across, 0, corner[0] + (across - 1) / 2], [0, down, corner[1] + (down - 1) / 2]]
+    )
 
 
 def square(centre: np.ndarray, side: float, angle: float, size: int) -> np.ndarray:
     """The map from a size x size picture to a square that is turned clockwise by `angle`."""
-    cos, sin = np.cos(angle), np.sin(angle)
-    turn = side / size * np.array([[cos, -sin], [sin, cos]])
-    return np.column_stack([turn, centre - turn @ np.full(2, (size - 1) / 2)])
+    cos, sin, middle = side / size * np.cos(angle), side / size * np.sin(angle), (size - 1) / 2
+    x, y = centre[0] - middle * (cos - sin), centre[1] - middle * (sin + cos)
+    return np.array([[cos, -sin, x], [sin, cos, y]], float)
 
 
 def chain(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     """The map that applies `inner`, then `outer`."""
-    return outer @ np.vstack([inner, (0, 0, 1)])
+    both = outer[:, :2] @ inner
+    both[:, 2] += outer[:, 2]
+    return both
 
 
 def move(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
