@@ -96,7 +96,8 @@ def test_a_redirected_file_is_an_input(model, photos):
         ("- in/b.jpg", "no other input"),
         ("- -", "no other input"),
         ("- -o out", "no name"),
-        ("- --report -", "cannot be '-'"),
+        ("- --report -", "report cannot be '-'"),
+        ("in/a.jpg --mask -", "mask cannot be '-'"),
     ],
 )
 def test_what_a_pipe_cannot_do_is_wrong_usage(run, words, cause):

@@ -35,6 +35,7 @@ def plan(
     inputs, and that of standard input goes to standard output.
     """
     inputs = input_paths(given)
+    mask = mask and as_path(mask, "the mask")
     layers = layers and as_path(layers, "the layers' folder")
     file, folder = _file_or_folder(output, inputs)
     format = _format(format, file)

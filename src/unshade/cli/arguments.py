@@ -26,7 +26,10 @@ class BatchArguments:
     mask: Annotated[
         Path | None,
         typer.Option(
-            exists=True, dir_okay=False, help="A picture of the photo's size, white where to fix."
+            exists=True,
+            dir_okay=False,
+            allow_dash=True,  # so that `plan` refuses it, and says why
+            help="A picture of the photo's size, white where to fix.",
         ),
     ] = None
     output: Annotated[
