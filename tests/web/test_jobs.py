@@ -5,14 +5,7 @@ import weakref
 import numpy as np
 import pytest
 
-from unshade.web import app, uploads
-
-
-@pytest.fixture
-def opened(pair, stored):
-    """Open the photo of two faces on a server, and return its path."""
-    photo = stored(pair)
-    return lambda client: "/api/photos/" + client.post("/api/photos", content=photo).json()["id"]
+from unshade.web import app, photo_store, uploads
 
 
 def job(client, path, wait=0):
@@ -143,13 +136,14 @@ def test_an_abandoned_photo_is_forgotten(serve, opened, eventually):
 
 
 def test_no_photo_stays_in_memory(client, method, opened, pair, stored, monkeypatch, eventually):
-    photos, read = weakref.WeakSet(), app.read
+    photos, read = weakref.WeakSet(), photo_store.read
 
     def tracked(*arguments, **options):
         photos.add(photo := read(*arguments, **options))
         return photo
 
     monkeypatch.setattr(app, "read", tracked)
+    monkeypatch.setattr(photo_store, "read", tracked)
     gc.disable()  # an idle server may not collect cycles for hours
     try:
         assert client.post("/api/portrait", content=stored(pair)).is_success
@@ -163,3 +157,75 @@ def test_no_photo_stays_in_memory(client, method, opened, pair, stored, monkeypa
         eventually(lambda: not photos, seconds=5)
     finally:
         gc.enable()
+
+
+def test_the_status_says_what_was_found_and_each_result_what_was_done(client, method, opened):
+    method.wall, path = True, opened(client)
+    status = client.post(f"{path}/job?task=auto&wait=60").json()["job"]
+    assert (status["tasks"], status["score"]) == (["portrait", "scene"], 1)
+    assert status["findings"] == ["a shadow on a face", "a shadow in the scene"]
+    assert [change["face"] for change in status["changes"]] == [1, 2, None]
+    done = {"skip=1": "portrait, scene", "skip=1&skip=2": "scene", "strength=0": "none"}
+    for query, tasks in done.items():
+        assert client.get(f"{path}/result?{query}").headers["unshade-tasks"] == tasks
+    assert client.get(f"{path}/result?skip=3").json()["error"] == "no_face"
+
+
+def test_a_task_whose_change_misses_the_mask_is_not_named(client, method, opened, stored):
+    method.wall, path, corner = True, opened(client), np.zeros((400, 800), np.uint8)
+    corner[:20, :20] = 255
+    for task, tasks in (("auto", ["scene"]), ("portrait", [])):
+        status = client.post(f"{path}/job?task={task}&wait=60", content=stored(corner)).json()
+        assert (status["job"]["tasks"], status["job"]["empty"]) == (tasks, not tasks)
+    assert client.get(f"{path}/result").headers["unshade-tasks"] == "none"
+
+
+@pytest.mark.parametrize("task", ["auto", "portrait"])
+def test_a_missed_face_joins_those_found_and_none_is_doubled(client, method, opened, task):
+    method.overlooked, path = 0, opened(client)
+    left, right = "missed=120,110,160,200", "missed=520,110,160,200"
+    for boxes, halves in (([right], [1]), ([left, right, left], [0, 1])):
+        status = client.post(f"{path}/job?task={task}&wait=60&{'&'.join(boxes)}").json()
+        assert [face["box"][0] // 400 for face in status["job"]["faces"]] == halves
+
+
+@pytest.mark.parametrize(
+    "query", ["scene&missed=1,1,50,50", "auto&missed=1,1,0,0", "auto&missed=1"]
+)
+def test_a_box_that_cannot_be_used_is_refused(client, opened, query):
+    assert client.post(f"{opened(client)}/job?task={query}").json()["error"] == "bad_option"
+
+
+def test_a_slow_result_is_reused_only_where_it_is_the_same(client, method, opened, stored):
+    method.release.set()
+    path = opened(client)
+
+    def runs(query="", mask=None):
+        method.calls.clear()
+        client.post(f"{path}/job?task=portrait&method=invert&wait=60{query}", content=mask)
+        return len(method.calls)
+
+    white = stored(np.full((400, 800), 255, np.uint8))
+    assert [runs("&face=1"), runs("&face=1"), runs(), runs("&face=2&strength=0.5")] == [1, 0, 2, 0]
+    assert [face["corrected"] for face in job(client, path)["faces"]] == [False, True]
+    assert [runs("&confine=true", white), runs("", white), runs("&seed=1")] == [0, 2, 2]
+
+
+@pytest.mark.parametrize("limit", [{"photos": 1}, {"idle": 1}], ids=str)
+def test_slow_work_outlasts_a_photo_that_was_not_closed(serve, method, opened, eventually, limit):
+    method.release.set()
+    client = serve(**limit)
+
+    def run_and_be_forgotten():
+        path = opened(client)
+        client.post(f"{path}/job?task=portrait&method=invert&wait=60")
+        result = client.get(f"{path}/result").raise_for_status().content
+        client.delete(opened(client))
+        eventually(lambda: not client.get("/api/info").json()["open_photos"])
+        return path, result
+
+    (_, first), (path, second) = run_and_be_forgotten(), run_and_be_forgotten()
+    assert first == second and len(method.calls) == 2
+    assert client.delete(path).is_success
+    run_and_be_forgotten()
+    assert len(method.calls) == 4

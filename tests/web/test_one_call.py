@@ -14,13 +14,34 @@ from unshade.photo import encode, read
 from unshade.tasks.options import Options
 
 
-@pytest.mark.parametrize("task", ["portrait", "scene", "tattoo", "watermark"])
+@pytest.mark.parametrize("task", ["auto", "portrait", "scene", "tattoo", "watermark"])
 def test_a_photo_as_the_body_gives_what_the_library_gives(serve, samples, task):
     photo = (samples / "portrait.jpg").read_bytes()
     as_curl_sends = {"Content-Type": "application/x-www-form-urlencoded"}
     response = serve().post(f"/api/{task}", content=photo, headers=as_curl_sends)
     assert response.headers["content-type"] == "image/jpeg"
-    assert response.content == encode(estimating.estimate(read(photo), Options(task)).apply()).data
+    estimate = estimating.estimate(read(photo), Options(task))
+    assert response.content == encode(estimate.apply()).data
+    assert response.headers["unshade-tasks"] == (", ".join(estimate.tasks) or "none")
+    assert json.loads(response.headers["unshade-findings"]) == list(estimate.findings)
+    assert float(response.headers["unshade-score"]) == pytest.approx(estimate.score, abs=1e-3)
+
+
+@pytest.mark.parametrize("strength", [0, 0.0001])
+def test_a_result_in_which_no_pixel_changed_is_a_copy_and_says_so(client, pair, stored, strength):
+    photo = stored(pair, "jpeg")
+    response = client.post(f"/api/auto?strength={strength}", content=photo)
+    assert (response.headers["unshade-tasks"], response.content) == ("none", photo)
+    assert response.headers["unshade-findings"] == "[]"
+
+
+def test_an_unstated_option_has_the_default_that_its_task_lists(client, method, pair, stored):
+    listed = {task["name"]: task["defaults"] for task in client.get("/api/info").json()["tasks"]}
+    assert listed["auto"]["soften"] > listed["portrait"]["soften"]
+    assert "soften" not in listed["scene"]
+    for task in ("auto", "portrait"):
+        client.post(f"/api/{task}", content=stored(pair))
+        assert method.calls[-1].soften == listed[task]["soften"]
 
 
 def test_metadata_comes_back(client, pair, stored, decoded):

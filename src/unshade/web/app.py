@@ -1,7 +1,8 @@
 """The routes. Work on pixels runs in a queue's threads, so the server always answers."""
 
+import functools
 import mimetypes
-from contextlib import ExitStack
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,15 +13,16 @@ from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.staticfiles import StaticFiles
 
 from unshade.api import estimating
-from unshade.api.result import Estimate
 from unshade.options import parse_box
-from unshade.photo import FORMATS, Photo, read, read_mask
-from unshade.tasks.fast import Progress
+from unshade.photo import FORMATS, Photo, read
 from unshade.web import failures, info, queries
+from unshade.web.archive_routes import archive_routes
+from unshade.web.archives import Archives
 from unshade.web.downloads import download, plain_name
 from unshade.web.guard import Guard
 from unshade.web.jobs import Job
 from unshade.web.limits import Limits
+from unshade.web.outcomes import result_of
 from unshade.web.photo_store import OpenPhoto, PhotoStatus, PhotoStore
 from unshade.web.previews import preview
 from unshade.web.uploads import read_body, read_upload
@@ -38,11 +40,12 @@ def _body(content: dict[str, Any], *, required: bool = True) -> dict[str, Any]:
 
 
 def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
-    store = PhotoStore(limits)
+    store, archives = PhotoStore(limits), Archives(limits)
     # The slow method has its own queue, so that it never holds up the rest.
     quick = WorkQueue(threads=min(4, cv2.getNumberOfCPUs()), length=limits.queue)
     queues = {"fast": quick, "invert": WorkQueue(threads=1, length=limits.queue)}
     routes = APIRouter(prefix="/api", responses={"default": {"model": failures.Failure}})
+    routes.include_router(archive_routes(archives, store, quick))
 
     @routes.get("/info", name="info")
     async def describe() -> info.Info:
@@ -64,7 +67,7 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         name = plain_name(query.name)
         with quick.place():
             data = await read_body(request, limits.upload)
-            opened = OpenPhoto(await quick.run_for(request, lambda: read(data, name=name)), name)
+            opened = await quick.run_for(request, lambda: OpenPhoto.of(data, name))
         store.add(opened)
         return opened.status()
 
@@ -86,23 +89,16 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         request: Request, id: str, query: Annotated[queries.JobQuery, Query()]
     ) -> PhotoStatus:
         """Start a job in place of the last. A body is a mask: white is the part to fix."""
-        options = query.options(query.task, device)
-        queue = queues[options.method]
-        with ExitStack() as place:
-            place.enter_context(queue.place())
-            mask = await read_body(request, limits.upload) or None
-            opened = store.get(id)
-            photo = opened.photo
-
-            def work(progress: Progress) -> Estimate:
-                where: bytes | np.ndarray | None = mask
-                if mask and query.stretch:
-                    where = cv2.resize(read_mask(mask), photo.pixels.shape[1::-1])
-                return estimating.estimate(photo, options, mask=where, progress=progress)
-
-            if opened.job:
-                opened.job.cancel()
-            opened.job = Job(queue, work, place.pop_all())
+        recipe = query.recipe(device)
+        with quick.place():
+            recipe = replace(recipe, mask=await read_body(request, limits.upload) or None)
+        opened = store.get(id)
+        # A result that is kept must not wait behind another photo's slow work.
+        queue = quick if opened.slow.has(recipe) else queues[recipe.options.method]
+        job = Job(queue, functools.partial(opened.slow.estimate, recipe, opened.photo))
+        if opened.job:
+            opened.job.cancel()
+        opened.job = job
         await opened.job.wait(query.wait)
         return opened.status()
 
@@ -122,7 +118,8 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         job = opened.started()
 
         def work() -> Response:
-            return download(job.result(query.strength, query.face), opened.name, query.format)
+            made = job.result(query.strength, query.face, query.skip)
+            return download(made, opened.name, query.format)
 
         with quick.place():
             return await quick.run_for(request, work)
@@ -138,9 +135,9 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         def work() -> Response:
             picture: Photo | np.ndarray = opened.photo
             if query.layer == "after":
-                picture = opened.started().result(query.strength, query.face)
+                picture = opened.started().result(query.strength, query.face, query.skip).photo
             elif query.layer == "mask":
-                picture = opened.started().mask(query.face)
+                picture = opened.started().mask(query.face, query.skip)
             return preview(picture, region, query.side)
 
         with quick.place():
@@ -164,7 +161,7 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
             photo = read(upload.photo, name=name)
             progress = queue.stop_if_cancelled
             estimate = estimating.estimate(photo, options, mask=upload.mask, progress=progress)
-            return download(estimate.apply(), name, query.format)
+            return download(result_of(estimate), name, query.format)
 
         with queue.place():
             upload = await read_upload(request, limits.upload)
@@ -178,7 +175,7 @@ def create_app(limits: Limits, *, device: str = "cpu") -> FastAPI:
         redoc_url=None,
         exception_handlers=dict.fromkeys(failures.HANDLED, failures.answer),
     )
-    app.state.queues = list(queues.values())
+    app.state.lasting = [*queues.values(), archives]  # what the server stops before it ends
     app.include_router(routes)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which never runs
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))

@@ -14,6 +14,8 @@ class TaskInfo(BaseModel):
     caption: str
     icon: str = Field(description="An SVG path in a 24 x 24 box")
     options: list[str] = Field(description="The query parameters that it takes")
+    defaults: dict[str, float | str] = Field(description="Its own, for each control that it has")
+    finds_faces: bool
     max_strength: float = Field(description="More changes nothing")
     without_face: str | None = Field(description="The task to try if no face is found")
 
@@ -23,7 +25,6 @@ class Control(BaseModel):
 
     name: str
     label: str
-    default: float | str
     limits: tuple[float, float] | None
     choices: dict[str, str] = Field(description="Each value, with its caption")
 
@@ -55,6 +56,8 @@ def _task(task: Task) -> TaskInfo:
         caption=task.caption,
         icon=task.icon,
         options=[option.spelling for option in task.options if option.about.in_requests],
+        defaults={option.spelling: option.default for option in task.options if option.about.label},
+        finds_faces=task.finds_faces,
         max_strength=_MARK_STRENGTH if task.removes_marks else strongest,
         without_face=task.without_face,
     )
@@ -64,7 +67,6 @@ def _control(option: Option, label: str) -> Control:
     return Control(
         name=option.spelling,
         label=label,
-        default=option.default or 0,
         limits=option.about.limits,
         choices={choice: option.about.captions[choice] for choice in option.choices},
     )

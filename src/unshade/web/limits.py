@@ -10,3 +10,4 @@ class Limits:
     photos: int = 64  # open at once
     memory: float = 2000  # MB for the open photos together; one alone may take more
     idle: float = 300  # seconds without a request, after which an open photo is closed
+    shelf: float = 12 * 3600  # seconds that the slow results of a photo closed unasked are kept

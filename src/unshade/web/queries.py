@@ -5,10 +5,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from unshade.options import OPTIONS, from_text
+from unshade.errors import OptionError
+from unshade.options import OPTIONS, from_text, parse_box
 from unshade.photo import FormatName
 from unshade.tasks.options import Options
 from unshade.tasks.table import TASKS
+from unshade.web.recipes import Recipe
 
 # An enumeration, so that an unknown task is refused by name and OpenAPI lists the known ones.
 TaskName = StrEnum("TaskName", list(TASKS))  # type: ignore[misc]
@@ -52,10 +54,23 @@ class RemoveQuery(_OptionsQuery, _FormatQuery, NameQuery):
 class JobQuery(_OptionsQuery, WaitQuery):
     task: TaskName
     stretch: bool = Field(False, description="Resize the mask to the photo")
+    confine: bool = Field(False, description="The mask only limits what is found without it")
+    missed: list[str] = Field(
+        [], max_length=100, description="X,Y,W,H of a face to add to those that are found"
+    )
+
+    def recipe(self, device: str) -> Recipe:
+        """All but the mask, which is the body."""
+        options = self.options(self.task, device)
+        if self.missed and not options.row.finds_faces:
+            raise OptionError(f"missed is not for {options.task}, which looks for no face")
+        missed = tuple(OPTIONS["box"].check(parse_box(text, "missed")) for text in self.missed)
+        return Recipe(options, missed, stretch=self.stretch, confine=self.confine)
 
 
 class _AppliedQuery(_Query):
     face: list[int] = Field([], description=OPTIONS["faces"].help)
+    skip: list[int] = Field([], description="Leave this face alone. Several may be given.")
     strength: float | None = Field(
         None, description=f"{OPTIONS['strength'].help} Default: that of the job"
     )

@@ -32,7 +32,7 @@ class Server(uvicorn.Server):
     """Start it with `run([listener])`. It logs no requests, as they hold file names."""
 
     def __init__(self, app: FastAPI) -> None:
-        self._queues = app.state.queues
+        self._lasting = app.state.lasting
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, proxy_headers=False, ws="none"
         )
@@ -48,7 +48,7 @@ class Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Stop slow work first, or Ctrl-C would wait for it."""
-        for queue in self._queues:
-            queue.closed = True
+        """Stop slow work and open downloads first, or Ctrl-C would wait for them."""
+        for each in self._lasting:
+            each.stop()
         await super().shutdown(sockets)

@@ -8,17 +8,35 @@ from typing import TypeVar
 import anyio
 from fastapi import Request
 from starlette.requests import ClientDisconnect
+from starlette.types import Receive
 
 from unshade.web.failures import Refusal
 
 Result = TypeVar("Result")
 
 
+@contextmanager
+def until_hung_up(receive: Receive) -> Iterator[None]:
+    """Cancel the block if the client hangs up."""
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        scope.cancel()
+
+    with anyio.CancelScope() as scope:
+        watcher = asyncio.create_task(watch())
+        try:
+            yield
+        finally:
+            watcher.cancel()
+
+
 class WorkQueue:
     def __init__(self, *, threads: int, length: int) -> None:
         self._threads = anyio.CapacityLimiter(threads)
         self._free = length
-        self.closed = False
+        self._stopped = False
 
     @contextmanager
     def place(self) -> Iterator[None]:
@@ -37,22 +55,15 @@ class WorkQueue:
 
     async def run_for(self, request: Request, work: Callable[[], Result]) -> Result:
         """Run `work`, and cancel it if the client hangs up."""
-
-        async def watch() -> None:
-            while (await request.receive())["type"] != "http.disconnect":
-                pass
-            scope.cancel()
-
-        with anyio.CancelScope() as scope:
-            watcher = asyncio.create_task(watch())
-            try:
-                return await self.run(work)
-            finally:
-                watcher.cancel()
+        with until_hung_up(request.receive):
+            return await self.run(work)
         raise ClientDisconnect
+
+    def stop(self) -> None:
+        self._stopped = True
 
     def stop_if_cancelled(self, *_: object) -> None:
         """The progress callback for work in this queue."""
-        if self.closed:
+        if self._stopped:
             raise Refusal(503, "busy", "The server is stopping.")
         anyio.from_thread.check_cancelled()
