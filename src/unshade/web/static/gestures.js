@@ -1,8 +1,8 @@
 // Mouse, touch and keys on the stage: pan, zoom, move the divider, draw.
 
 import { clamp } from "./camera.js";
+import { place } from "./dom.js";
 import { isSlip } from "./marks.js";
-import { place } from "./stage.js";
 
 const DRAG_START = 4; // CSS px; a press that moves less is a click
 const KEY_STEP = 16; // CSS px
@@ -11,13 +11,15 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 const distance = ([x0, y0], [x1, y1]) => Math.hypot(x1 - x0, y1 - y0);
 const middle = ([x0, y0], [x1, y1]) => [(x0 + x1) / 2, (y0 + y1) / 2];
 
-/** `brushWidth()` is in CSS pixels; `onMark` gets each finished mark; `onChange` all else. */
-export function listen(stage, { brushWidth, onMark, onChange }) {
-  const { element, canvas, divider } = stage;
-  const ring = element.querySelector("#pen");
+/**
+ * `brushWidth()` is in CSS pixels. `onMark` gets each finished mark, `onFace` the number of a face
+ * that was clicked, and `onChange` follows all that happens.
+ */
+export function listen(stage, { brushWidth, onMark, onFace, onChange }) {
+  const { element, canvas, divider, pen: ring } = stage;
   const pointers = new Map();
   let drag = null; // "divider", "draw", "pan", or "press" while it may still be a click
-  let onDivider = false;
+  let under = []; // the elements where the press began
   let pen = null; // where the tool points on the stage
   let serial = 0;
 
@@ -61,12 +63,11 @@ export function listen(stage, { brushWidth, onMark, onChange }) {
     if (event.button > 1) return;
     pointers.set(event.pointerId, locate(event));
     if (pointers.size > 1 || event.button === 1) [drag, stage.draft] = ["pan", null];
+    else if (divider.querySelector("i").contains(event.target)) drag = "divider";
     else drag = stage.tool ? "draw" : "press";
-    // The divider may run under a face's button.
-    onDivider = document.elementsFromPoint(event.clientX, event.clientY).includes(divider);
+    under = document.elementsFromPoint(event.clientX, event.clientY);
     if (drag === "draw") begin(locate(event));
-    // Capturing a plain press would take its click away from a face's button.
-    if (drag !== "press") element.setPointerCapture(event.pointerId);
+    element.setPointerCapture(event.pointerId);
   });
 
   on(element, "pointermove", (event) => {
@@ -76,8 +77,7 @@ export function listen(stage, { brushWidth, onMark, onChange }) {
     if (!last) return Boolean(stage.draft);
     if (drag === "press") {
       if (distance(last, point) < DRAG_START * devicePixelRatio) return false;
-      drag = camera.fitted || onDivider ? "divider" : "pan";
-      element.setPointerCapture(event.pointerId);
+      drag = camera.fitted || under.includes(divider) ? "divider" : "pan";
     }
     pointers.set(event.pointerId, point);
     const other = [...pointers.values()].find((known) => known !== point);
@@ -93,6 +93,8 @@ export function listen(stage, { brushWidth, onMark, onChange }) {
   for (const type of ["pointerup", "pointercancel"]) {
     on(window, type, ({ pointerId }) => {
       if (!pointers.delete(pointerId)) return false;
+      const face = under.find((each) => each.matches("#faces.group > *"));
+      if (face && drag === "press" && type === "pointerup") onFace(face.dataset.number);
       finish();
     });
   }
@@ -125,8 +127,9 @@ export function listen(stage, { brushWidth, onMark, onChange }) {
     const step = KEY_STEP * devicePixelRatio * (event.shiftKey ? 4 : 1);
     const [dx, dy] = ARROWS[event.key]?.map((sign) => sign * step) ?? [];
     pen ??= [canvas.width / 2, canvas.height / 2];
-    if (event.key === " " && stage.tool) (stage.draft ? finish : begin)(pen);
-    else if (dx === undefined) return false;
+    if (event.key === " " && stage.tool) {
+      if (!event.repeat) (stage.draft ? finish : begin)(pen);
+    } else if (dx === undefined) return false;
     else if (!stage.tool) stage.camera.pan(-3 * dx, -3 * dy);
     else aim([clamp(pen[0] + dx, 0, canvas.width), clamp(pen[1] + dy, 0, canvas.height)]);
     event.preventDefault();

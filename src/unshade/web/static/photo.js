@@ -1,114 +1,106 @@
-// One open photo. The page changes what it wants; `next` names the one request that brings the
-// server's side nearer to that. With one request at a time, a late answer never undoes a new one.
+// One open photo. The user changes its edits; `next` names the one request that brings the
+// server's side nearer to them. With one request at a time, a late answer never undoes a new one.
 
-import { boxOf, maskOf } from "./marks.js";
-import { Failure, call, json, picture, save } from "./server.js";
-import { info, taskNamed } from "./tasks.js";
-import { Tile } from "./tile.js";
+import { Edits } from "./edits.js";
+import { maskOf } from "./marks.js";
+import { Previews } from "./previews.js";
+import { Failure, call, forget, json, save } from "./server.js";
+import { info } from "./tasks.js";
 
-const OVERVIEW_SIDE = 1600; // px
-const THUMBNAIL_SIDE = 256; // px
 const WAIT = 0.3; // s that the server may hold a request for a job to end
 
 export class Photo {
   // What the user wants.
-  own = null; // settings, once changed on this photo; until then it follows `defaults`
-  marks = [];
-  off = new Set(); // numbers of the faces to leave alone
+  edits = new Edits();
   saving = null; // {format} while a download is wanted
   cancelling = false;
   closed = false;
 
-  // What the server has given.
+  // What the server has said. All but `id` stays true after it has let go of the photo.
   id = null;
   size = null;
   job = null;
-  faces = [];
-  thumbnail = null;
-  overview = null;
-  detail = null;
+  heard = 0; // ms; when `job` was last brought up to date
+  previews = new Previews(this);
   failure = null;
   notes = [];
-  saved = null; // the result that was last downloaded
+  saved = null; // the `result` that was last downloaded
 
-  #started = null; // the recipe of `job`
+  #asked = null; // what `job` was started with: {recipe, search, face}
+  #found = { search: null, faces: [] }; // by the last job that was done
+  #hasJob = false; // whether the server still has `job`
+  #hasSlowWork = false; // which is worth the server's memory while the photo is out of sight
 
-  constructor(file, defaults) {
-    Object.assign(this, { file, defaults });
+  constructor(file) {
+    this.file = file;
   }
 
-  get settings() {
-    return this.own ?? this.defaults;
+  /** The faces that can be switched. A job that corrects the frame alone leaves no choice. */
+  get faces() {
+    const { faces } = this.#found;
+    return !this.problem && faces.some(({ corrected }) => corrected) ? faces : [];
   }
 
-  get task() {
-    return taskNamed(this.settings.task);
-  }
-
-  takes(option) {
-    return this.task.options.includes(option);
-  }
-
-  get box() {
-    const mark = this.marks.findLast(({ tool }) => tool === "box");
-    return mark && this.takes("box") ? boxOf(mark).join() : undefined;
-  }
-
-  /** The job's parameters that its task takes. Strength is applied later, and needs no new job. */
-  get options() {
-    const { task, strength, ...others } = this.settings;
-    const taken = Object.entries({ ...others, box: this.box }).filter(([name]) => this.takes(name));
-    return { task, ...Object.fromEntries(taken) };
-  }
-
-  get chosen() {
-    return this.faces.map(({ number }) => number).filter((number) => !this.off.has(number));
-  }
-
-  /** Whether `job` is the one that the settings and marks ask for. */
+  /** Whether `job` is the one that the edits ask for. */
   get current() {
-    if (!this.job || this.#started !== this.#recipe) return false;
-    return this.job.state !== "done" || this.chosen.every((n) => this.faces[n - 1].corrected);
+    if (!this.job || this.#asked.recipe !== this.#recipe) return false;
+    const { face } = this.#asked;
+    return !face.length || this.#numbers({ off: false }).every((number) => face.includes(number));
   }
 
   get done() {
     return this.current && this.job.state === "done";
   }
 
+  /** Whether the server can give the result now. */
+  get ready() {
+    return this.done && this.#hasJob;
+  }
+
   get running() {
-    return Boolean(this.id) && ["queued", "running"].includes(this.job?.state);
+    return ["queued", "running"].includes(this.job?.state);
+  }
+
+  get cancelled() {
+    return this.current && this.job.state === "cancelled";
   }
 
   get problem() {
     return this.failure ?? (this.current && this.job.error ? new Failure(this.job.error) : null);
   }
 
-  get strength() {
-    if (this.faces.length && !this.chosen.length) return 0;
-    return Math.min(this.settings.strength, this.fullStrength);
+  get isSlow() {
+    return this.edits.settings.method === "invert";
   }
 
-  get fullStrength() {
-    return this.task.max_strength;
+  /** Whether the strip still lacks something of it. Slow work waits until it is needed. */
+  get unchecked() {
+    if (this.closed || this.failure) return false;
+    return !this.previews.thumbnail || (!this.isSlow && (!this.current || this.running));
   }
 
-  get #recipe() {
-    return JSON.stringify([this.options, this.marks.map(({ serial }) => serial)]);
+  /** The parameters that make a result of the job. */
+  get applied() {
+    return { strength: this.edits.settings.strength, skip: this.#numbers({ off: true }) };
   }
 
+  /** Those of the job's changes that reach the result. */
+  get changes() {
+    const { strength, skip } = this.applied;
+    return this.done && strength ? this.job.changes.filter(({ face }) => !skip.includes(face)) : [];
+  }
+
+  /** Names the correction, at any strength. */
   get edition() {
-    return `${this.#recipe} ${this.chosen}`;
+    return `${this.#recipe} ${this.applied.skip}`;
   }
 
   get result() {
-    return `${this.edition} ${this.strength}`;
+    return `${this.edition} ${this.applied.strength}`;
   }
 
-  /** Replace the marks. Another box means other faces, so the old choice of faces is dropped. */
-  draw(marks) {
-    const box = this.box;
-    this.marks = marks;
-    if (this.box !== box) Object.assign(this, { faces: [], off: new Set() });
+  get hasUnsavedWork() {
+    return !this.edits.isUntouched && this.saved !== this.result;
   }
 
   retry() {
@@ -118,33 +110,26 @@ export class Photo {
 
   /**
    * The next request as a function, or nothing. `view` is given for the photo on show, and
-   * `saving` for the one whose turn it is to be downloaded.
+   * `needed` is true for one whose result is awaited out of sight.
    */
-  next({ view, saving }) {
+  next({ view, needed }) {
     if (this.cancelling) return () => this.#cancel();
-    const wanted = !this.closed && !this.failure && (view || saving || !this.thumbnail);
-    if (!wanted) {
-      // Only a slow method's work is worth the server's memory while the photo is out of sight.
-      const keep = !this.closed && this.current && this.options.method === "invert";
-      return this.id && !keep && !view ? () => this.release() : undefined;
+    if (this.closed || this.failure || !(view || needed || this.saving)) {
+      const keep = !this.closed && (view || this.#hasSlowWork);
+      return this.id && !keep ? () => this.release() : undefined;
     }
     if (!this.id) return () => this.#open();
-    if (view && !this.overview?.before) return this.#render(this.#whole(), "before");
-    if (!this.thumbnail) return () => this.#shrink();
-    if (!this.current) return () => this.#start();
-    if (saving && !this.running) return () => this.#save();
-    return view && this.#sharpen(view);
+    const first = this.previews.first(view);
+    if (first) return first;
+    if (!this.current || (this.done && !this.#hasJob)) return () => this.#start();
+    if (this.saving && !this.running) return () => this.#save();
+    return view && this.previews.next(view);
   }
 
-  /** Make one request. A failure becomes this photo's state, or is mended where it can be. */
-  async attempt(request) {
-    try {
-      await request();
-    } catch (error) {
-      if (error.code === "not_found") Object.assign(this, { id: null, job: null });
-      else if (error.code === "busy") await new Promise((wake) => setTimeout(wake, 1000));
-      else if (!this.closed) Object.assign(this, { failure: error, saving: null });
-    }
+  /** Take note of a request that failed. A photo that the server forgot is simply sent again. */
+  fail(error) {
+    if (error.code === "not_found") this.#loseServer();
+    else Object.assign(this, { failure: error, saving: null });
   }
 
   async poll(wait = WAIT) {
@@ -157,9 +142,41 @@ export class Photo {
   }
 
   async release() {
-    const { id, job } = this;
-    Object.assign(this, { id: null, job: job?.error ? job : null }); // the user has yet to see it
-    if (id) await call("DELETE", `photos/${id}`, {}, { keepalive: true }).catch(() => {});
+    const { id } = this;
+    this.#loseServer();
+    if (id) await forget(`photos/${id}`);
+  }
+
+  #numbers({ off }) {
+    const faces = this.#found.faces.filter((face) => this.edits.isOff(face) === off);
+    return faces.map(({ number }) => number);
+  }
+
+  /** Names all that decides which faces a job finds. */
+  get #search() {
+    return JSON.stringify(this.edits.options.missed ?? null);
+  }
+
+  /**
+   * The slow method is spared the faces that are off, so a fast job first learns their numbers.
+   * With every face off, the fast job is all that is needed.
+   */
+  get #options() {
+    const { options, off } = this.edits;
+    if (!this.isSlow || !off.length) return options;
+    const { search, faces } = this.#found;
+    const allOff = faces.length && !this.#numbers({ off: false }).length;
+    return search !== this.#search || allOff ? { ...options, method: "fast" } : options;
+  }
+
+  get #recipe() {
+    return JSON.stringify([this.#options, this.edits.strokes.map(({ serial }) => serial)]);
+  }
+
+  #loseServer() {
+    this.id = null;
+    this.#hasJob = this.#hasSlowWork = false;
+    if (this.running) this.job = null;
   }
 
   async #open() {
@@ -174,25 +191,17 @@ export class Photo {
     Object.assign(this, { id: opened.id, size: { width: opened.width, height: opened.height } });
   }
 
-  async #shrink() {
-    this.thumbnail = await (this.overview?.before
-      ? createImageBitmap(this.overview.before, { resizeWidth: this.#thumbnailWidth })
-      : picture(`photos/${this.id}/preview`, { layer: "before", side: THUMBNAIL_SIDE }));
-  }
-
-  get #thumbnailWidth() {
-    const { width, height } = this.size;
-    return Math.ceil((THUMBNAIL_SIDE * width) / Math.max(width, height));
-  }
-
   async #start() {
-    const [recipe, options] = [this.#recipe, this.options];
-    // The slow method is spared the faces that are switched off.
-    const face = options.method === "invert" && !options.box ? this.chosen : [];
-    const body = await maskOf(this.marks, this.size);
+    const options = this.#options;
+    const slow = options.method === "invert";
+    const face = slow && this.applied.skip.length ? this.#numbers({ off: false }) : [];
+    const asked = { recipe: this.#recipe, search: this.#search, face };
+    const body = await maskOf(this.edits.strokes, this.size);
     const parameters = { ...options, face, stretch: true, wait: WAIT };
     const status = await json("POST", `photos/${this.id}/job`, parameters, { body });
-    this.#started = recipe;
+    this.#asked = asked;
+    this.#hasJob = true;
+    this.#hasSlowWork ||= slow;
     this.#learn(status);
   }
 
@@ -202,51 +211,19 @@ export class Photo {
   }
 
   #learn({ job }) {
-    this.job = job;
-    if (job.state === "done" && this.#started === this.#recipe) {
-      // A mark brushed away from every head is corrected without a face, so there is no choice.
-      this.faces = job.faces.some(({ corrected }) => corrected) ? job.faces : [];
-    }
+    Object.assign(this, { job, heard: performance.now() });
+    if (job.state === "done") this.#found = { search: this.#asked.search, faces: job.faces };
     // An older correction may stay on show for a moment, but not for a long job or a failed one.
-    if (job.state !== "done") for (const tile of [this.overview, this.detail]) tile?.reset();
+    else this.previews.dropCorrection();
   }
 
   async #save() {
-    const { format } = this.saving;
     if (this.done) {
-      const [result, parameters] = [this.result, { strength: this.strength, face: this.chosen }];
-      const response = await call("GET", `photos/${this.id}/result`, { ...parameters, format });
+      const { result } = this;
+      const parameters = { ...this.applied, ...this.saving };
+      const response = await call("GET", `photos/${this.id}/result`, parameters);
       Object.assign(this, { notes: await save(response), saved: result });
     }
     this.saving = null;
-  }
-
-  #whole() {
-    return (this.overview = new Tile([0, 0, this.size.width, this.size.height], OVERVIEW_SIDE));
-  }
-
-  /** The most pressing picture that the view lacks. */
-  #sharpen({ tile, mode, adjusting }) {
-    if (!tile) return undefined;
-    if (this.overview.covers(tile)) this.detail = null;
-    else if (!this.detail?.covers(tile)) this.detail = tile;
-    const layer = mode === "mask" ? "mask" : "after";
-    const wants = [[this.detail, "before"]];
-    if (this.done && this.strength) {
-      wants.unshift([this.overview, layer, this.strength]);
-      wants.push([this.detail, layer, this.strength]);
-    }
-    if (this.done && adjusting && layer === "after") {
-      wants.push([this.overview, layer, this.fullStrength], [this.detail, layer, this.fullStrength]);
-    }
-    const missing = wants.find(([part, ...what]) => part && !part.has(this.edition, ...what));
-    return missing && this.#render(...missing);
-  }
-
-  #render(tile, layer, strength) {
-    const { edition, chosen: face } = this;
-    const parameters = { layer, strength, face, region: tile.region.join(), side: tile.side };
-    return async () =>
-      tile.put(edition, layer, strength, await picture(`photos/${this.id}/preview`, parameters));
   }
 }

@@ -30,13 +30,29 @@ export const json = async (...request) => (await call(...request)).json();
 export const picture = async (path, parameters) =>
   createImageBitmap(await (await call("GET", path, parameters)).blob());
 
+/** Tell the server to let go of something. It does so in time anyway, so a failure is no matter. */
+export const forget = (path) => call("DELETE", path, {}, { keepalive: true }).catch(() => {});
+
+/** Make a request for its owner, who is told of a failure. A busy server just gets a pause. */
+export async function attempt(owner, request) {
+  try {
+    await request();
+  } catch (error) {
+    if (error.code === "busy") await new Promise((wake) => setTimeout(wake, 1000));
+    else owner.fail(error);
+  }
+}
+
+/** Have the browser download an address. Without a name, it takes the server's. */
+export function download(href, name = "") {
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+}
+
 /** Hand a response to the browser as a download; returns the server's notes on the file. */
 export async function save(response) {
-  const link = document.createElement("a");
   const [, name] = response.headers.get("Content-Disposition").split("UTF-8''");
-  link.download = decodeURIComponent(name);
-  link.href = URL.createObjectURL(await response.blob());
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  const address = URL.createObjectURL(await response.blob());
+  download(address, decodeURIComponent(name));
+  setTimeout(() => URL.revokeObjectURL(address), 60_000);
   return JSON.parse(response.headers.get("Unshade-Notes") ?? "[]");
 }

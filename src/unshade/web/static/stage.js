@@ -1,7 +1,8 @@
-// Draws the photo, its result or its mask, and places the divider and the face buttons over it.
+// Draws the photo, its result or its mask, and places the divider and the faces' frames over it.
 
 import { Camera, clamp } from "./camera.js";
-import { boxOf, paint, strokesOf } from "./marks.js";
+import { fill, place } from "./dom.js";
+import { boxesOf, paint, strokesOf } from "./marks.js";
 
 const SUN = "#ffc25c";
 const PAINT = "#2f8cff"; // stands out on skin, as the accent colour does not
@@ -17,14 +18,14 @@ export class Stage {
   #frame = 0;
   #split = null;
 
-  constructor(element, { onResize, onFace }) {
+  constructor(element, { onResize }) {
     this.element = element;
     this.canvas = element.querySelector("canvas");
     this.divider = element.querySelector("#divider");
     this.faces = element.querySelector("#faces");
+    this.pen = element.querySelector("#pen");
     this.context = this.canvas.getContext("2d");
     this.overlay = new OffscreenCanvas(1, 1).getContext("2d");
-    this.faces.onclick = ({ target }) => onFace(Number(target.dataset.number));
     new ResizeObserver(() => {
       if (!element.clientWidth) return;
       const { width, height } = element.getBoundingClientRect();
@@ -39,9 +40,17 @@ export class Stage {
 
   show(photo) {
     if (photo !== this.photo) Object.assign(this, { photo, camera: null, draft: null, split: null });
+    if (this.tool === "box" && !photo?.edits.task.finds_faces) this.tool = null;
     if (photo?.size) this.camera ??= new Camera(this.canvas, photo.size);
     cancelAnimationFrame(this.#frame);
     this.#frame = requestAnimationFrame(() => this.#draw());
+  }
+
+  /** Take a tool in hand, or put it down if it is. */
+  pick(tool) {
+    Object.assign(this, { tool: this.tool === tool ? null : tool, draft: null });
+    this.pen.hidden = true;
+    if (this.tool) this.element.focus({ preventScroll: true });
   }
 
   /** The photo's rectangle on the stage, cut to the stage. */
@@ -70,10 +79,11 @@ export class Stage {
 
   #draw() {
     const { context, photo, camera } = this;
-    const ready = Boolean(camera && photo.overview?.before);
-    const corrected = ready && photo.overview.edition !== null;
+    const overview = photo?.previews.overview;
+    const ready = Boolean(camera && overview?.before);
+    const corrected = ready && overview.edition !== null;
     context.reset();
-    this.element.classList.toggle("drawing", Boolean(this.tool));
+    this.element.dataset.holding = this.tool ?? "";
     this.element.classList.toggle("fitted", !camera || camera.fitted);
     this.divider.hidden = !corrected || this.mode !== "compare";
     this.#placeFaces(ready ? photo.faces : []);
@@ -86,8 +96,8 @@ export class Stage {
     context.rect(left, top, width, height);
     context.clip();
     if (this.mode === "mask") this.#drawMask();
-    else this.#drawTiles((tile) => this.#upToDate(tile) && tile.mix(photo.strength));
-    if (!this.divider.hidden && !this.tool) {
+    else this.#drawResult(photo.applied.strength);
+    if (!this.divider.hidden) {
       const cut = Math.round(width * this.split);
       context.save();
       context.beginPath();
@@ -102,12 +112,12 @@ export class Stage {
   }
 
   #upToDate(tile) {
-    const { overview } = this.photo;
+    const { overview } = this.photo.previews;
     return tile === overview || tile.edition === overview.edition;
   }
 
   /** Draw the overview and the sharper tile over it; `layers` gives [picture, opacity] pairs. */
-  #drawTiles(layers, tiles = [this.photo.overview, this.photo.detail]) {
+  #drawTiles(layers, tiles = [this.photo.previews.overview, this.photo.previews.detail]) {
     for (const tile of tiles) {
       for (const [picture, opacity] of (tile?.before && layers(tile)) || []) {
         this.context.globalAlpha = opacity;
@@ -117,53 +127,48 @@ export class Stage {
     this.context.globalAlpha = 1;
   }
 
+  #drawResult(strength) {
+    this.#drawTiles((tile) => (!strength || this.#upToDate(tile)) && tile.mix(strength));
+  }
+
   /** The mask in the accent colour, over a faint photo that shows where it lies. */
   #drawMask() {
     const { context, photo } = this;
     context.fillRect(...this.bounds);
-    if (photo.strength) this.#drawTiles((tile) => this.#upToDate(tile) && tile.mask && [[tile.mask, 1]]);
+    if (photo.applied.strength) {
+      this.#drawTiles((tile) => this.#upToDate(tile) && tile.mask && [[tile.mask, 1]]);
+    }
     context.globalCompositeOperation = "multiply";
     context.fillStyle = SUN;
     context.fillRect(...this.bounds);
     context.globalCompositeOperation = "source-over";
-    this.#drawTiles((tile) => [[tile.before, 0.3]], [photo.overview]);
+    this.#drawTiles((tile) => [[tile.before, 0.3]], [photo.previews.overview]);
   }
 
   #drawMarks() {
     const { context, overlay, camera, photo } = this;
-    const marks = this.draft ? [...photo.marks, this.draft] : photo.marks;
+    const marks = photo.edits.marks.concat(this.draft ?? []);
     overlay.reset();
     overlay.setTransform(camera.scale, 0, 0, camera.scale, camera.x, camera.y);
     paint(overlay, strokesOf(marks), photo.size, PAINT);
-    context.globalAlpha = 0.4;
+    context.globalAlpha = this.draft ? 0.4 : 0.15; // between strokes, the result must show through
     context.drawImage(overlay.canvas, 0, 0);
     context.globalAlpha = 1;
-    const box = marks.findLast(({ tool }) => tool === "box");
-    if (box && this.tool === "box") {
+    if (this.draft?.tool === "box") {
       Object.assign(context, { strokeStyle: PAINT, lineWidth: 2 * devicePixelRatio });
-      context.strokeRect(...camera.toStage(boxOf(box)));
+      context.strokeRect(...camera.toStage(boxesOf(marks).at(-1)));
     }
   }
 
-  /** Buttons are reused, so that the one with the keyboard's focus keeps it. */
   #placeFaces(faces) {
-    const buttons = this.faces.children;
-    while (buttons.length > faces.length) this.faces.lastChild.remove();
-    while (buttons.length < faces.length) this.faces.append(document.createElement("button"));
-    faces.forEach(({ number, box }, index) => {
-      const button = buttons[index];
-      const [left, top, width, height] = this.camera.toStage(box);
-      button.dataset.number = number;
-      button.ariaLabel = `Face ${number}`;
-      button.ariaPressed = !this.photo.off.has(number);
-      place(button, { left, top, width, height });
+    const frames = fill(this.faces, faces.length, () => document.createElement("div"));
+    // A lone face fills so much of its photo that most clicks on it would be slips.
+    this.faces.classList.toggle("group", faces.length > 1);
+    faces.forEach((face, index) => {
+      const [left, top, width, height] = this.camera.toStage(face.box);
+      frames[index].dataset.number = face.number;
+      frames[index].classList.toggle("off", this.photo.edits.isOff(face));
+      place(frames[index], { left, top, width, height });
     });
-  }
-}
-
-/** Set an element's position or size from device pixels. */
-export function place(element, lengths) {
-  for (const [name, length] of Object.entries(lengths)) {
-    element.style[name] = `${length / devicePixelRatio}px`;
   }
 }

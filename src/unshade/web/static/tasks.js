@@ -1,5 +1,6 @@
 // The server's tasks and options, and the controls that are built from them.
 
+import { fromTemplate } from "./dom.js";
 import { json } from "./server.js";
 
 const SLIDER_STEP = 0.05;
@@ -8,23 +9,19 @@ export const info = await json("GET", "info");
 
 export const taskNamed = (name) => info.tasks.find((task) => task.name === name);
 
-export const defaultSettings = () => ({
-  task: info.tasks[0].name,
-  ...Object.fromEntries(info.controls.map((control) => [control.name, control.default])),
-});
-
-const fromTemplate = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
+export const title = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 function radio(name, value, caption) {
   const label = fromTemplate("choice");
   Object.assign(label.querySelector("input"), { name, value });
-  label.querySelector("small").before(value[0].toUpperCase() + value.slice(1));
+  label.querySelector("small").before(title(value));
   label.querySelector("small").textContent = caption;
   return label;
 }
 
 function taskButton({ name, caption, icon }) {
   const label = radio("task", name, caption);
+  label.title = caption; // a small screen has no room to show it
   label.querySelector("input").after(fromTemplate("icon"));
   label.querySelector("path").setAttribute("d", icon);
   return label;
