@@ -211,10 +211,14 @@ def test_a_slow_result_is_reused_only_where_it_is_the_same(client, method, opene
     assert [runs("&confine=true", white), runs("", white), runs("&seed=1")] == [0, 2, 2]
 
 
-@pytest.mark.parametrize("limit", [{"photos": 1}, {"idle": 1}], ids=str)
-def test_slow_work_outlasts_a_photo_that_was_not_closed(serve, method, opened, eventually, limit):
+@pytest.mark.parametrize("limit", [{"photos": 1}, {"idle": 2}], ids=str)
+def test_slow_work_outlasts_a_photo_that_was_not_closed(
+    serve, method, opened, pair, stored, eventually, limit
+):
     method.release.set()
     client = serve(**limit)
+    client.post("/api/portrait", content=stored(pair))  # so that no job below outlasts `idle`
+    method.calls.clear()
 
     def run_and_be_forgotten():
         path = opened(client)
