@@ -1,5 +1,6 @@
 """Every face in a photo, each once. Turns and finer scans are spent only where a find asks."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
 _RIGHT_ANGLE = np.pi / 2
 _MOST_TURNED = 3  # hints; in a turned photo, some face is among the strongest
 _WORTH_TURNING = -1.5  # a hint's logit
-_BARELY_SEEN = 13  # pixels of a scan across a face; others of its size are often missed
+_CROWD = 8  # faces
+_BARELY_SEEN = 16  # pixels of a scan across a face; others of its size are often missed
 
 
 def find_faces(photo: "Photo") -> list[Face]:
@@ -30,9 +32,7 @@ def find_faces(photo: "Photo") -> list[Face]:
     judge = Judge(pyramid)
     hints = scanning.scan(pyramid, 0)
     judge.weigh(hints, 0)
-    # A face on its side or upside down leaves a hint, or is doubtfully taken for an upright one.
-    strong = [hint for hint in judge.unsettled(hints) if hint.logit > _WORTH_TURNING]
-    judge.weigh_turned(strong[:_MOST_TURNED])
+    judge.weigh_turned(_turned_hints(pyramid, judge, hints))
     if not judge.faces:
         return []
     turns = round(judge.faces[0].frame()[2] / _RIGHT_ANGLE) % 4
@@ -57,20 +57,39 @@ def face_in_box(photo: "Photo", box: Box) -> Face:
     return max(guesses, key=lambda face: face.score)
 
 
+def _turned_hints(pyramid: Pyramid, judge: Judge, hints: list[Spot]) -> list[Spot]:
+    """A face on its side or upside down leaves a hint, or is doubtfully taken for an upright one.
+
+    A large one may leave none, but the near detector sees it cheaply in the turned frame.
+    """
+    strong = [hint for hint in judge.unsettled(hints) if hint.logit > _WORTH_TURNING]
+    turned = []
+    for turns in (1, 2, 3):
+        turned += [replace(hint, angle=turns * _RIGHT_ANGLE) for hint in strong[:_MOST_TURNED]]
+        if not judge.is_certain_of_one:
+            turned += [spot for spot in scanning.large(pyramid, turns) if spot.logit > 0]
+    return turned
+
+
 def _look_closer(pyramid: Pyramid, judge: Judge, turns: int) -> None:
     """Scan at twice the scale around faces that were barely seen, to the end of a crowd."""
     scale = scanning.finest_scanned(pyramid.extent)
-    while 1.5 * scale <= scanning.FINEST:
-        widest = _BARELY_SEEN / scale
-        scale = min(2 * scale, scanning.FINEST)
+    while True:
+        # Close neighbours hide a face from the detector, until it is shown twice as large.
+        crowding = 2 if len(judge.faces) >= _CROWD else 1
+        widest, finest = crowding * _BARELY_SEEN / scale, crowding * scanning.FINEST
+        small = _narrower(judge.faces, widest)
+        if not small or 1.5 * scale > finest:
+            return
+        scale = min(2 * scale, finest)
         waiting = scanning.tiles(pyramid.extent, scale)
-        while True:
-            small = [face.centre for face in judge.faces if 2 * face.radius < widest]
-            if not small:
-                return
-            near = [tile for tile in waiting if tile.is_near(np.array(small))]
-            if not near:
-                break
+        while near := [tile for tile in waiting if tile.is_near(small)]:
             waiting = [tile for tile in waiting if tile not in near]
             spots = [spot for tile in near for spot in tile.spots(pyramid, turns)]
             judge.weigh(distinct(spots), turns * _RIGHT_ANGLE)
+            small = _narrower(judge.faces, widest)
+
+
+def _narrower(faces: list[Face], width: float) -> list[np.ndarray]:
+    """The centres of the faces that are under this many pixels across."""
+    return [face.centre for face in faces if 2 * face.radius < width]

@@ -12,7 +12,7 @@ from unshade.faces.pyramid import Pyramid
 from unshade.render.view import affine, chain, move, square
 
 _FAINTEST = -2.0  # logit; about ten places in an everyday photo answer more strongly
-SMALLEST = 13  # pixels of the photo across a face
+SMALLEST = 12  # pixels of the photo across a face
 
 
 @dataclass(frozen=True, eq=False)

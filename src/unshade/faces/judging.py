@@ -20,10 +20,12 @@ from unshade.faces.pyramid import Pyramid
 _CERTAIN = 0.999  # the landmark network's score for most faces that are seen from the front
 _DOUBTFUL = 0.5
 _NO_FIT = 0.005  # below this score the landmarks lie anywhere
-_PLAIN = 1.0  # a detector's logit that, with a certain fit, needs no other look
+_PLAIN = 1.4  # a detector's logit that, with a certain fit, needs no other look
+_FAIR = -0.5  # a detector's logit that, with a good fit, will do for a face that the frame cuts
 _TURNED = 0.5  # the logit that each closer look must give a turned face
 _AMPLE = 4.0  # evidence that a face fitted the wrong way up never has
 _LAST_LOOK = (-1.2, 2.0)  # the far detector's look overturns no evidence outside this range
+_CORNERS = np.array([(-1, -1), (1, 1)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,10 @@ class Judge:
         """The best attested first."""
         return [each.face for each in sorted(self._findings, key=lambda each: -each.evidence)]
 
+    @property
+    def is_certain_of_one(self) -> bool:
+        return any(each.is_certain for each in self._findings)
+
     def unsettled(self, hints: Sequence[Spot]) -> list[Spot]:
         """The hints that do not lie on a certain face."""
         return [hint for hint in hints if not self._is_settled(hint)]
@@ -66,18 +72,30 @@ class Judge:
     def weigh(self, hints: Sequence[Spot], up: float) -> None:
         """Add the faces among the hints. `up` is the angle of an upright face in this photo."""
         for hint in hints:
-            if hint.logit > _PLAIN and not self._is_settled(hint):
-                face = self._fit(hint)
-                if face.score > _CERTAIN:
-                    self._add(_Finding(face, _AMPLE + 2 * hint.logit))
+            if hint.logit > _FAIR and not self._is_settled(hint):
+                self._add_if_plain(hint)
         self._confirm(self._sift(self.unsettled(hints), -np.inf), up)
 
     def weigh_turned(self, hints: Sequence[Spot]) -> None:
-        """Add the hints that are faces on their side or upside down."""
-        angles = np.arange(1, 4) * np.pi / 2
-        # How strong a hint was says little of how it looks another way up.
-        turned = [replace(hint, logit=-0.5, angle=angle) for hint in hints for angle in angles]
-        self._confirm(self._sift(turned, _TURNED), 0)
+        """Add the faces among hints that are on their side or upside down."""
+        # The strongest of so many tries says little, so only the closer looks count.
+        self._confirm(self._sift([replace(hint, logit=_FAIR) for hint in hints], _TURNED), 0)
+
+    def _add_if_plain(self, hint: Spot) -> None:
+        """A clear face needs no closer look, and one that the frame cuts gains nothing by it."""
+        if hint.logit > _PLAIN and (face := self._fit(hint)).score > _CERTAIN:
+            self._add(_Finding(face, _AMPLE + 2 * hint.logit))
+        elif self._outside(hint.centre + hint.side / 2 * _CORNERS):
+            # The detector may have measured only the part that it saw.
+            fits = map(self._fit, (hint, replace(hint, side=1.4 * hint.side)))
+            face = max(fits, key=lambda face: face.score)
+            good = np.interp(hint.logit, (0.3, 1), (0.9, 0.3))
+            if face.score > good and self._outside(face.landmarks[:, :2]) > 0.05:
+                self._add(_Finding(face, hint.logit - _FAIR))
+
+    def _outside(self, points: np.ndarray) -> float:
+        """The share of N x 2 points that lie past the photo's frame."""
+        return float(((points < 0) | (points > self._pyramid.extent)).any(axis=1).mean())
 
     def _sift(self, hints: Sequence[Spot], least: float) -> list[_Candidate]:
         """The hints that two closer looks bear out, each with over `least`; likeliest first."""

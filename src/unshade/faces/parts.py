@@ -1,5 +1,6 @@
 """The regions of a face in a working picture, from its landmarks and the person matte."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -51,5 +52,11 @@ def share(face: Face, everyone: Sequence[Face], view: View) -> np.ndarray:
         offset = points - other.centre.astype(np.float32)
         return cv2.magnitude(offset[..., 0], offset[..., 1]) / other.radius
 
-    nearest = np.min([distance(other) for other in everyone if other is not face], axis=0)
-    return (0.5 + 2 * (nearest - distance(face))).clip(0, 1)
+    own, nearest = distance(face), np.full(view.inside.shape, np.inf, np.float32)
+    reach = float(own.max())
+    for other in everyone:
+        # In a crowd, most faces are too far away to claim any of these pixels.
+        gap = math.dist(other.centre, face.centre) - reach * face.radius
+        if other is not face and gap / other.radius < reach + 0.25:
+            nearest = np.minimum(nearest, distance(other))
+    return (0.5 + 2 * (nearest - own)).clip(0, 1)

@@ -1,15 +1,18 @@
 """A photo at every halving of its size, so that each look at it reads few pixels."""
 
+import math
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from unshade.photo.pixels import as_rgb, unit
+from unshade.photo.pixels import as_rgb, quantise, unit
 from unshade.render.view import Size, affine, chain, cut, halved, warp
 
 if TYPE_CHECKING:
     from unshade.photo import Photo
+
+_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
 
 
 class Pyramid:
@@ -17,9 +20,7 @@ class Pyramid:
 
     def __init__(self, photo: "Photo") -> None:
         self.extent = np.array(photo.pixels.shape[1::-1])
-        self._to_srgb = photo.space.to_srgb
-        # Converting is slow, and the detectors mind only a curve that is far from sRGB's.
-        self._roughly_to_srgb = self._to_srgb if photo.space.recoding else as_rgb
+        self._space = photo.space
         self._levels = [photo.pixels]
 
     def part(
@@ -33,8 +34,7 @@ class Pyramid:
         (left, top), (width, height) = (corner // step).astype(int), np.ceil(extent / step)
         part = level[top : top + int(height), left : left + int(width)]
         size = np.maximum(np.round(extent * scale), 1).astype(int)
-        how = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-        small = np.rot90(cv2.resize(part, size.tolist(), interpolation=how), turns)
+        small = np.rot90(cv2.resize(part, size.tolist()), turns)
         to_photo = affine(step * np.array(part.shape[1::-1]) / size, (step * left, step * top))
         for _ in range(turns):
             to_photo, size = (
@@ -47,7 +47,8 @@ class Pyramid:
         """A part of the photo, resampled well enough to place landmarks."""
         level, step = self._level(np.hypot(*to_photo[:, 0]))
         part = cut(level, chain(affine(1 / step), to_photo), size)
-        return _exposed(self._to_srgb(np.atleast_3d(part)))
+        picture = self._space.to_srgb(np.atleast_3d(part))
+        return cv2.pow(picture, _exposure(sum(cv2.mean(picture)) / 3))
 
     def glance(self, to_photo: np.ndarray, size: Size) -> np.ndarray:
         """A part of the photo, resampled well enough for a detector and several times faster."""
@@ -56,7 +57,12 @@ class Pyramid:
         return self._for_detector(part)
 
     def _for_detector(self, pixels: np.ndarray) -> np.ndarray:
-        return _exposed(self._roughly_to_srgb(unit(np.atleast_3d(pixels))))
+        pixels = np.atleast_3d(pixels)
+        # Converting is slow, and the detectors mind only a curve that is far from sRGB's.
+        if self._space.recoding or pixels.dtype != np.uint8:
+            pixels = quantise(self._space.to_srgb(unit(pixels)), np.uint8)
+        pixels = as_rgb(pixels)
+        return cv2.LUT(pixels, _LEVELS ** _exposure(sum(cv2.mean(pixels)) / 3 / 255))
 
     def _level(self, coarsest: float) -> tuple[np.ndarray, int]:
         """The smallest level whose pixels are at most this wide in the photo's, and their width."""
@@ -68,7 +74,6 @@ class Pyramid:
         return self._levels[index], 2**index
 
 
-def _exposed(picture: np.ndarray) -> np.ndarray:
-    """Brighten a dark picture, since the faces that matter here are in shadow."""
-    mean = max(sum(cv2.mean(picture)) / 3, 0.05)
-    return cv2.pow(picture, np.log(0.4) / np.log(mean)) if mean < 0.4 else picture
+def _exposure(mean: float) -> float:
+    """The power that brightens a dark picture, since the faces that matter here are in shadow."""
+    return math.log(0.4) / math.log(min(max(mean, 0.05), 0.4))

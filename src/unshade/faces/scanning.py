@@ -24,9 +24,10 @@ class Tile:
     extent: np.ndarray
     scale: float
 
-    def is_near(self, points: np.ndarray) -> bool:
-        """Whether any of N x 2 points of the photo is in the tile or within half a tile of it."""
-        return bool((np.abs(points - self.corner - self.extent / 2) <= self.extent).all(1).any())
+    def is_near(self, points: list[np.ndarray]) -> bool:
+        """Whether any of these points of the photo is in the tile or within half a tile of it."""
+        offsets = np.reshape(points, (-1, 2)) - self.corner - self.extent / 2
+        return bool((np.abs(offsets) <= self.extent).all(axis=1).any())
 
     def spots(self, pyramid: Pyramid, turns: int) -> list[Spot]:
         picture, to_photo = pyramid.part(self.corner, self.extent, self.scale, turns)
@@ -37,11 +38,16 @@ class Tile:
 
 def scan(pyramid: Pyramid, turns: int) -> list[Spot]:
     """Hints of faces that are upright once the photo is turned by right angles, strongest first."""
-    extent = pyramid.extent
-    spots = NEAR.spots(*pyramid.part(np.zeros(2), extent, NEAR.size / extent.max(), turns))
+    extent, spots = pyramid.extent, large(pyramid, turns)
     for scale in _scales(extent):
         spots += [spot for tile in tiles(extent, scale) for spot in tile.spots(pyramid, turns)]
     return distinct(spots)
+
+
+def large(pyramid: Pyramid, turns: int) -> list[Spot]:
+    """As `scan`, for the faces that span a tenth of the photo or more."""
+    extent = pyramid.extent
+    return NEAR.spots(*pyramid.part(np.zeros(2), extent, NEAR.size / extent.max(), turns))
 
 
 def tiles(extent: np.ndarray, scale: float) -> list[Tile]:
