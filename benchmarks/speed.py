@@ -2,6 +2,7 @@
 
     python benchmarks/speed.py                 every section, with the fast method
     python benchmarks/speed.py folder network  some sections
+    python benchmarks/speed.py camera everyday --against ../old/src
     python benchmarks/speed.py photo --methods fast invert --sizes 12 --faces 1
 
 Invert runs five times for each row, on each face, so narrow the rows when you add it. Prints
@@ -29,10 +30,11 @@ from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from pathlib import Path
 
-TASKS = ("portrait", "scene", "tattoo", "watermark")
+TASKS = ("auto", "portrait", "scene", "tattoo", "watermark")
 UNSHADE = (sys.executable, "-m", "unshade")
 JOBS = (sys.executable, Path(__file__).with_name("speed_jobs.py"))
 FOLDER_PHOTOS = 24
+DATA = Path(__file__).parents[2] / "shared" / "data"
 
 Rows = Iterator[list[object]]  # the first is the heading
 
@@ -40,11 +42,17 @@ Rows = Iterator[list[object]]  # the first is the heading
 class Process:
     """A child process, and the clock that started with it."""
 
-    def __init__(self, *command: object) -> None:
+    def __init__(self, *command: object, source: Path | None = None) -> None:
+        """`source` is the folder to import unshade from, in place of the installed one."""
+        self.processor_seconds = 0.0  # on all cores; known once it has finished
         self._errors = tempfile.TemporaryFile("w+")  # noqa: SIM115 (closed by `finish`)
         self._start = time.perf_counter()
         self.child = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.PIPE, stderr=self._errors, text=True
+            list(map(str, command)),
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+            text=True,
+            env=os.environ | ({"PYTHONPATH": str(source)} if source else {}),
         )
 
     @property
@@ -56,6 +64,7 @@ class Process:
         self.child.stdout.read()
         _, status, usage = os.wait4(self.child.pid, 0)
         self.child.returncode = os.waitstatus_to_exitcode(status)
+        self.processor_seconds = usage.ru_utime + usage.ru_stime
         with self._errors as errors, self.child:
             if self.child.returncode not in success:
                 errors.seek(0)
@@ -77,10 +86,12 @@ def answer(process: Process) -> object:
 class Cost:
     ends: list[float]  # seconds from the process's start to the end of each photo
     megabytes: float
+    processor_seconds: float = 0.0
 
     @classmethod
     def of(cls, process: Process) -> "Cost":
-        return cls([process.seconds for _ in process.child.stdout], process.finish())
+        ends, megabytes = [process.seconds for _ in process.child.stdout], process.finish()
+        return cls(ends, megabytes, process.processor_seconds)
 
     @property
     def cold(self) -> float:
@@ -97,6 +108,7 @@ class Case:
     megapixels: float
     faces: int = 1
     method: str = "fast"
+    even: bool = False  # the photo has nothing to remove
 
     @property
     def repeats(self) -> int:
@@ -111,9 +123,10 @@ class Bench:
     _baselines: dict[tuple[float, int], Cost] = field(default_factory=dict)
 
     def photo(self, case: Case) -> Path:
-        path = self.scratch / f"{case.task}-{case.megapixels}-{case.faces}.jpg"
+        flaw = "nothing" if case.even else case.task
+        path = self.scratch / f"{flaw}-{case.megapixels}-{case.faces}.jpg"
         if not path.exists():
-            job("make", path, case.task, case.megapixels, case.faces).finish()
+            job("make", path, flaw, case.megapixels, case.faces).finish()
         return path
 
     def folder(self, case: Case, count: int) -> Path:
@@ -142,12 +155,16 @@ class Bench:
 
     def batch(self, case: Case, count: int) -> Cost:
         """One command on a folder; only its end is timed."""
-        folder, results = self.folder(case, count), self.result.parent
-        shutil.rmtree(results, ignore_errors=True)
-        method = ("--method", case.method) if case.task != "scene" else ()
-        process = Process(*UNSHADE, case.task, folder, "-o", results, *method)
-        megabytes = process.finish()
-        return Cost([process.seconds], megabytes)
+        method = () if case.method == "fast" else ("--method", case.method)
+        return self.run(case.task, self.folder(case, count), *method)
+
+    def run(
+        self, *arguments: object, source: Path | None = None, success: tuple[int, ...] = (0,)
+    ) -> Cost:
+        shutil.rmtree(self.result.parent, ignore_errors=True)
+        process = Process(*UNSHADE, *arguments, "-o", self.result.parent, source=source)
+        megabytes = process.finish(success)
+        return Cost([process.seconds], megabytes, process.processor_seconds)
 
     def command(self, case: Case) -> Cost:
         return self.batch(case, 1)
@@ -158,13 +175,14 @@ class Bench:
 
     def http(self, case: Case) -> Cost:
         body, ends = self.photo(case).read_bytes(), []
+        query = "" if case.method == "fast" else f"?method={case.method}"
         self.result.parent.mkdir(exist_ok=True)
         server = Process(*UNSHADE, "serve", "--port", 0)
         try:
             address = re.search(r"http://(\S+)", server.child.stdout.readline())
             with closing(HTTPConnection(address[1])) as connection:
                 for _ in range(1 + case.repeats):
-                    connection.request("POST", f"/api/{case.task}?method={case.method}", body)
+                    connection.request("POST", f"/api/{case.task}{query}", body)
                     response = connection.getresponse()
                     if response.status != 200:
                         sys.exit(f"{case}: {response.read().decode()}")
@@ -198,7 +216,9 @@ def photo(bench: Bench) -> Rows:
         costs = f"{bare.cold:.2f} s", f"{bare.warm:.3f} s", f"{bare.megabytes:.0f} MB"
         yield [*size, weight, "", "bare Pillow", *costs]
         for task, method, way in itertools.product(args.tasks, args.methods, args.through):
-            if task == "scene" and (method != "fast" or faces != args.faces[0]):
+            if task in ("auto", "scene") and method != "fast":
+                continue
+            if task == "scene" and faces != args.faces[0]:
                 continue
             case = Case(task, megapixels, faces, method)
             cost = getattr(bench, way)(case)
@@ -217,6 +237,43 @@ def folder(bench: Bench) -> Rows:
         cost = bench.batch(case, FOLDER_PHOTOS)
         costs = seconds(cost.cold, bare.ends[-1]), memory(cost, bare)
         yield [case.task + bench.remark(case), FOLDER_PHOTOS, *costs]
+
+
+def camera(bench: Bench) -> Rows:
+    """As the folder section, on portraits whose head fills half the height, with a shadow and
+    without. Processor time is the sum over all cores, and is steady on a busy machine."""
+    yield ["Face", "Task", "Time", "Processor time"]
+    for face, even in (("shadowed", False), ("evenly lit", True)):
+        photos = sorted(bench.folder(Case("portrait", 12, even=even), FOLDER_PHOTOS).iterdir())
+        bare = Cost.of(job("bare", photos, bench.scratch / "bare.jpg"))
+        yield [face, "bare Pillow", f"{bare.ends[-1]:.2f} s", f"{bare.processor_seconds:.2f} s"]
+        for case in (Case(task, 12, even=even) for task in ("portrait", "auto")):
+            cost = bench.batch(case, FOLDER_PHOTOS)
+            work = seconds(cost.processor_seconds, bare.processor_seconds)
+            yield [face, case.task + bench.remark(case), seconds(cost.cold, bare.ends[-1]), work]
+
+
+def everyday(bench: Bench) -> Rows:
+    """One portrait command on each folder of everyday photos, start-up included. Each ratio is how
+    many times as fast it is as the version that --against names. Faces in things are counted."""
+    yield ["Photos", "Version", "Faces", "Time", "Processor time"]
+    report = bench.scratch / "report.json"
+    for name in ("everyday/measure", "wild/mixed"):
+        if not (DATA / name).is_dir():
+            yield [name, "not found", "", "", ""]
+            continue
+        first = None
+        for source in [*filter(None, [bench.args.against]), None]:
+            report.unlink(missing_ok=True)
+            # A photo without a face is a failure, which makes the exit code 1.
+            cost = bench.run(
+                "portrait", DATA / name, "--report", report, source=source, success=(0, 1)
+            )
+            faces = sum(photo["faces"] or 0 for photo in json.loads(report.read_text())["photos"])
+            first = first or cost
+            pairs = (cost.cold, first.cold), (cost.processor_seconds, first.processor_seconds)
+            times = (f"{now:.2f} s ({then / now:.1f}x)" for now, then in pairs)
+            yield [name, "the other" if source else "this", faces, *times]
 
 
 def count(bench: Bench) -> Rows:
@@ -251,7 +308,7 @@ def network(bench: Bench) -> Rows:
     """The passes of the network alone, for a 12 MP photo: the median of 15. The ratio is to bare
     Pillow on that photo."""
     yield ["Task", "Working size", "Time"]
-    for task in bench.args.tasks:
+    for task in (task for task in bench.args.tasks if task != "auto"):
         case = Case(task, 12)
         (height, width), runs = answer(job("network", bench.photo(case), task, 15))
         middle = statistics.median(runs)
@@ -259,7 +316,9 @@ def network(bench: Bench) -> Rows:
         yield [task, f"{width}x{height}", f"{middle * 1000:.0f} ms ({ratio:.2f}x)"]
 
 
-SECTIONS = {section.__name__: section for section in (photo, folder, count, size, network)}
+SECTIONS = {
+    section.__name__: section for section in (photo, folder, camera, everyday, count, size, network)
+}
 
 
 def main() -> None:
@@ -268,6 +327,9 @@ def main() -> None:
     )
     parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(SECTIONS)}")
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
+    parser.add_argument(
+        "--against", type=Path, metavar="SRC", help="another version's src folder, for everyday"
+    )
     rows = functools.partial(parser.add_argument_group("the photo section").add_argument, nargs="+")
     rows("--methods", choices=("fast", "invert"), default=["fast"])
     rows("--through", choices=(ways := ("command", "library", "http")), default=ways)

@@ -14,14 +14,17 @@ QUALITY = 94
 
 
 def make(path: str, task: str, megapixels: float, faces: int) -> None:
-    """A 4:3 photo of one or two rows of faces, with something for the task to remove."""
+    """A 4:3 photo of one or two rows of faces, with something for the task to remove.
+
+    For the task "nothing" it is evenly lit. A single head fills half of the height.
+    """
     import cv2
     import numpy as np
 
     height = round((megapixels * 1e6 * 3 / 4) ** 0.5)
     width = height * 4 // 3
     person = cv2.imread(str(SAMPLE))
-    if task == "portrait":
+    if task in ("portrait", "auto"):
         person = _shadowed(person, [(0, 0.38), (1, 0.2), (1, 0.42), (0, 0.6)])
     elif task == "tattoo":
         ink = np.full_like(person, 255)
@@ -77,8 +80,9 @@ def bare(photos: list[str], output: str) -> None:
 def library(photos: list[str], output: str, task: str, method: str) -> None:
     import unshade
 
+    options = {} if method == "fast" else {"method": method}
     for photo in photos:
-        getattr(unshade, task)(photo, output, method=method, overwrite=True)
+        getattr(unshade, task)(photo, output, overwrite=True, **options)
         print(flush=True)
 
 
