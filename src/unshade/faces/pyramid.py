@@ -37,10 +37,8 @@ class Pyramid:
         small = np.rot90(cv2.resize(part, size.tolist()), turns)
         to_photo = affine(step * np.array(part.shape[1::-1]) / size, (step * left, step * top))
         for _ in range(turns):
-            to_photo, size = (
-                chain(to_photo, np.array([[0, -1, size[0] - 1], [1, 0, 0]])),
-                size[::-1],
-            )
+            to_photo = chain(to_photo, np.array([[0, -1, size[0] - 1], [1, 0, 0]]))
+            size = size[::-1]
         return self._for_detector(small), to_photo
 
     def look(self, to_photo: np.ndarray, size: Size) -> np.ndarray:
