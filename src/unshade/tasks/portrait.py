@@ -24,6 +24,8 @@ def estimate(
     if not _can_matter(face, seen, mask):
         return relight(seen, seen.pixels, score=0)
     found = network(seen, None, "portrait")
+    if mask is None and found.score < THRESHOLD and not options.soften:
+        return relight(seen, seen.pixels, score=found.score)
     gain = shadow_gain(seen, found.clean) * (mask is not None or found.score >= THRESHOLD)
     if options.soften:
         parts = regions(face, seen)
