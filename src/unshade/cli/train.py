@@ -38,6 +38,7 @@ def pack(
     photos: Annotated[Paths, _folders("Everyday photos that need no correction.")] = None,
     people: Annotated[Paths, _folders("The same, of people.")] = None,
     shadowed: Annotated[Paths, _folders("Photos with a shadow and no truth.")] = None,
+    pages: Annotated[Paths, _folders("Evenly lit scans of pages.")] = None,
     cutouts: Annotated[Paths, _folders("Subjects, transparent around or outlined.")] = None,
     pairs: Annotated[Paths, _folders("Real scenes in shadow/ and free/.")] = None,
     font: Annotated[Paths, _files("A font file.")] = None,
@@ -61,6 +62,7 @@ def pack(
         photos=photos or (),
         people=people or (),
         shadowed=shadowed or (),
+        pages=pages or (),
         cutouts=cutouts or (),
         pairs=pairs or (),
         fonts=font or (),
@@ -99,7 +101,8 @@ def _supervised(
     ] = None,
     steps: Annotated[int | None, typer.Option(help="Or this many steps: repeats exactly.")] = None,
     start: Annotated[
-        str | None, typer.Option(help="Fine-tune a trained model's file, or 'shipped'.")
+        list[str] | None,
+        typer.Option(help="Fine-tune a trained model's file, or 'shipped'. Several are averaged."),
     ] = None,
     batch: Annotated[int | None, typer.Option(help="Pictures in each step. 8 by default.")] = None,
     rate: Annotated[

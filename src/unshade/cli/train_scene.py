@@ -88,7 +88,7 @@ def scene(
         from unshade.training.cycle.objective import CycleObjective, join
         from unshade.training.loop import Run
         from unshade.training.saved import SavedRun, StartingModel
-    first = StartingModel(start, "scene") if start else None
+    first = StartingModel([start], "scene") if start else None
     network = first.network if first else None
     inputs = [*split.files(), *(test.files() if test else [])]
     saved = SavedRun(output, CycleObjective.kind, CycleObjective.files, inputs, first)

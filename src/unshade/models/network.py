@@ -19,6 +19,8 @@ class Prediction:
     score: float  # how much the picture needs the correction, 0..1
     mask: np.ndarray | None  # h x w: the chance that a pixel is spoiled
     skin: np.ndarray | None  # h x w: the chance that it is the subject's bare skin
+    sun: float  # the chance that the light on that skin is hard; 0 if the network cannot tell
+    page: float  # the chance that the picture is of a page; likewise
 
 
 class Network:
@@ -61,13 +63,16 @@ class Network:
         names = (output.name for output in self.session.get_outputs())
         found = {name: each[0] for name, each in zip(names, results, strict=True)}
         score = found.pop("score", None)
+        sun, page = (float(found.pop(name, 0)) for name in ("sun", "page"))
         # Under a mask there is no doubt to judge, and some networks have learnt no score.
         if score is None or mask is not None:
             change = np.abs(found["clean"] - photo).max(axis=0)
             counted = seen.inside if mask is None else hint[0]
             score = plainness(np.sum(change**4 * counted) / (counted.sum() + 1e-6))
         planes = {name: cv2.merge(list(each)) for name, each in found.items()}
-        return Prediction(planes["clean"], float(score), planes.get("mask"), planes.get("skin"))
+        return Prediction(
+            planes["clean"], float(score), planes.get("mask"), planes.get("skin"), sun, page
+        )
 
 
 def _provider(device: str) -> tuple[str, dict[str, str]]:

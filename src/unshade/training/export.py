@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from unshade.errors import ModelError
 from unshade.models.network_file import KEY, Card
-from unshade.training.network import Corrector, Shape
+from unshade.training.network import OUTPUTS, Corrector, Shape
 from unshade.training.shortcut import add_shortcut, all_weights
 
 
@@ -31,13 +31,14 @@ class _Outputs(nn.Module):
         out = self.network(photo, hint)
         if isinstance(out, Tensor):
             return (out,)
-        return out.clean, *(x.sigmoid() for x in (out.mask, out.skin, out.score) if x is not None)
+        logits = (getattr(out, name) for name in ("mask", *OUTPUTS))
+        return out.clean, *(x.sigmoid() for x in logits if x is not None)
 
 
 def _output_names(shape: Shape | None) -> list[str]:
     if shape is None:
         return ["clean"]
-    return ["clean", "mask", *(name for name in ("skin", "score") if getattr(shape, name))]
+    return ["clean", "mask", *(name for name in OUTPUTS if getattr(shape, name))]
 
 
 def export(

@@ -10,6 +10,13 @@ from torch.nn import functional as F
 from unshade.render.relighting import PEDESTAL
 from unshade.training.encoder import CHANNELS, Encoder
 
+OUTPUTS = (
+    "skin",
+    "score",
+    "sun",
+    "page",
+)  # those that a network may have, beside the picture and mask
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -20,6 +27,8 @@ class Shape:
     hints: int = 1  # the user's mask, then one plane for each task after the first
     skin: bool = False  # also find the subject's bare skin
     score: bool = False  # also judge how much the picture needs the correction
+    sun: bool = False  # also judge whether the light on that skin is hard
+    page: bool = False  # also judge whether the picture is of a page
 
 
 class Prediction(NamedTuple):
@@ -31,6 +40,8 @@ class Prediction(NamedTuple):
     mask: Tensor  # logits: is the pixel to be changed?
     skin: Tensor | None  # logits: is it the subject's bare skin?
     score: Tensor | None  # N logits
+    sun: Tensor | None  # N logits
+    page: Tensor | None  # N logits
 
 
 class _Residual(nn.Module):
@@ -111,6 +122,37 @@ class _Scorer(nn.Module):
         return self.out(F.relu(self.mix(torch.cat(pooled, 1)))).float()[:, 0]
 
 
+class _SunJudge(nn.Module):
+    """Pools how the light varies over the skin, and what the whole picture says of the weather."""
+
+    def __init__(self, local: int) -> None:
+        super().__init__()
+        self.local, self.whole = _conv(local + 1, 32, 2), nn.Conv2d(CHANNELS[4], 24, 1)
+        self.mix, self.out = nn.Linear(2 * 32 + 24, 32), nn.Linear(32, 1)
+
+    def forward(self, at4: Tensor, context: Tensor, level: Tensor, skin: Tensor) -> Tensor:
+        level, skin = F.avg_pool2d(level.mean(1, keepdim=True), 4), skin.detach()
+        usual = (level * skin).mean((2, 3), keepdim=True) / (skin.mean((2, 3), keepdim=True) + 1e-3)
+        local = F.relu(self.local(torch.cat([at4, 6 * (level - usual) * skin], 1)))
+        skin = F.avg_pool2d(skin, 2)
+        mean = (local * skin).mean((2, 3)) / (skin.mean((2, 3)) + 1e-3)
+        pooled = [mean, 0.3 * (local * skin).amax((2, 3)), F.relu(self.whole(context)).mean((2, 3))]
+        return self.out(F.relu(self.mix(torch.cat(pooled, 1)))).float()[:, 0]
+
+
+class _PageJudge(nn.Module):
+    """Pools the encoder's own features, which tell writing from gravel or ripples."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fine, self.coarse = nn.Conv2d(CHANNELS[3], 48, 1), nn.Conv2d(CHANNELS[4], 48, 1)
+        self.out = nn.Linear(2 * 48, 1)
+
+    def forward(self, at16: Tensor, at32: Tensor) -> Tensor:
+        pooled = [F.relu(x).mean((2, 3)) for x in (self.fine(at16), self.coarse(at32))]
+        return 4 * self.out(torch.cat(pooled, 1)).float()[:, 0]
+
+
 class Corrector(nn.Module):
     def __init__(self, shape: Shape, *, pretrained: bool = True) -> None:
         super().__init__()
@@ -127,6 +169,8 @@ class Corrector(nn.Module):
         self.refiner = _Refiner(shape.widths) if shape.refine else None
         self.skin = nn.Sequential(_conv(at4, 24), nn.ReLU(), _head(24, 1)) if shape.skin else None
         self.scorer = _Scorer(at8) if shape.score else None
+        self.sun_judge = _SunJudge(at4) if shape.sun else None
+        self.page_judge = _PageJudge() if shape.page else None
 
     def forward(self, photo: Tensor, hint: Tensor) -> Prediction:
         """`photo` is N x 3 x H x W sRGB in 0..1, with H and W multiples of 32."""
@@ -147,18 +191,26 @@ class Corrector(nn.Module):
             change, mask = change + 0.5 * detail[:, :3], mask + 8 * detail[:, 3:]
         chance = mask.sigmoid()
         change = change * chance
+        skin = sun = None
+        if self.skin is not None:
+            skin = 8 * self.skin(at4).float()
+            if self.sun_judge is not None:
+                sun = self.sun_judge(at4, context, level, skin.sigmoid())
         return Prediction(
             clean=self._apply_to(photo, change),
             change=change,
             coarse=self._apply_to(photo, first),
             mask=mask,
-            skin=None if self.skin is None else _enlarge(8 * self.skin(at4).float(), 4),
+            skin=None if skin is None else _enlarge(skin, 4),
             score=None if self.scorer is None else self.scorer(at8, context, change, chance),
+            sun=sun,
+            page=None if self.page_judge is None else self.page_judge(0.3 * at16, 0.3 * at32),
         )
 
-    def reshaped(self, *, skin: bool, score: bool) -> "Corrector":
-        """A copy with these outputs. One that it lacked starts untrained."""
-        network = Corrector(replace(self.shape, skin=skin, score=score), pretrained=False)
+    def with_outputs_of(self, other: Shape) -> "Corrector":
+        """A copy with the outputs of another shape. One that it lacked starts untrained."""
+        shape = replace(self.shape, **{name: getattr(other, name) for name in OUTPUTS})
+        network = Corrector(shape, pretrained=False)
         network.load_state_dict(self.state_dict(), strict=False)
         return network
 

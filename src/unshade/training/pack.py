@@ -23,6 +23,7 @@ from unshade.errors import UnshadeError
 FORMAT = 2  # format 1 has only faces, backdrops, pairs and fonts, under the same names
 MARGIN = 1.5  # a packed face's picture, as a multiple of FFHQ's crop
 MAPS = ("person", "skin", "height", "inside")  # stacked top to bottom in a face's .maps.webp
+PAGE = 512  # pixels along each side of a packed page
 ENCODER = "weights/encoder.safetensors"
 _ONE_IN = 12  # of the photos in a large group, for validation
 Entry = tuple[str, bytes]

@@ -18,7 +18,7 @@ from unshade.render.sheets import to_image
 from unshade.render.view import View, affine, view
 from unshade.training.encoder import Encoder
 from unshade.training.outlines import Outlines
-from unshade.training.pack import ENCODER, Entry, webp
+from unshade.training.pack import ENCODER, PAGE, Entry, webp
 from unshade.training.pack_faces import face_entries, prior_faces
 
 _SCENE = 384  # pixels along a scene's shorter side
@@ -37,6 +37,7 @@ class Sources:
     photos: Sequence[Path] = ()
     people: Sequence[Path] = ()
     shadowed: Sequence[Path] = ()
+    pages: Sequence[Path] = ()
     cutouts: Sequence[Path] = ()
     pairs: Sequence[Path] = ()
     fonts: Sequence[Path] = ()
@@ -89,6 +90,8 @@ def _faces(sources: Sources, outlines: Outlines, left_out: LeftOut) -> Iterator[
 def _scenes(sources: Sources, outlines: Outlines, left_out: LeftOut) -> Iterator[Entry]:
     for name, path in _pictures("backdrops", sources.backdrops):
         yield f"{name}.webp", webp(to_image(_whole(read(path)).pixels), 80)
+    for name, path in _pictures("pages", sources.pages):
+        yield f"{name}.webp", webp(read(path).to_pil().convert("L").resize((PAGE, PAGE)), 80)
     kinds = {"photos": sources.photos, "people": sources.people, "shadowed": sources.shadowed}
     for kind, folders in kinds.items():
         for name, path in _pictures(kind, folders):

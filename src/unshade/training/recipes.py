@@ -26,7 +26,7 @@ class Recipe:
 RECIPES = {
     "portrait": Recipe(
         tasks=("portrait",),
-        shape=Shape(skin=True, score=True),
+        shape=Shape(skin=True, score=True, sun=True),
         synthesis=portraits.Portraits,
         prior=0.6,  # real hat shadows score lower than the synthetic ones that calibrate it
     ),
@@ -40,7 +40,7 @@ RECIPES = {
     ),
     "scene-synthetic": Recipe(
         tasks=("scene",),
-        shape=Shape(score=True),
+        shape=Shape(score=True, page=True),
         synthesis=scenes.Scenes,
         crops=(256, GLANCE),
         scored_at=GLANCE,

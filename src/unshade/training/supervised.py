@@ -60,10 +60,17 @@ def losses(found: Prediction, batch: Batch) -> dict[str, Tensor]:
     if found.skin is not None:
         terms["skin"] = 0.04 * F.binary_cross_entropy_with_logits(found.skin, batch.skin)
     if found.score is not None:
-        known = batch.need.isfinite().float()
-        need = batch.need.nan_to_num()
-        terms["score"] = 0.015 * F.binary_cross_entropy_with_logits(found.score, need, known)
+        terms["score"] = 0.015 * _where_known(found.score, batch.need)
+    if found.sun is not None:
+        terms["sun"] = 0.006 * _where_known(found.sun, batch.sun)
+    if found.page is not None:
+        terms["page"] = 0.006 * _where_known(found.page, batch.page)
     return terms
+
+
+def _where_known(logits: Tensor, truth: Tensor) -> Tensor:
+    known = truth.isfinite().float()
+    return F.binary_cross_entropy_with_logits(logits, truth.nan_to_num(), known)
 
 
 def _slope(error: Tensor) -> Tensor:
@@ -78,7 +85,7 @@ def starting_network(name: str, pack: Pack, start: Corrector | None, seed: int) 
         network = Corrector(shape, pretrained=False)
         network.encoder.load_state_dict(safetensors.torch.load(pack.files[ENCODER]))
         return network
-    network = start.reshaped(skin=shape.skin, score=shape.score)
+    network = start.with_outputs_of(shape)
     if network.shape != shape:
         raise OptionError(f"the starting network is not a {name} network")
     return network

@@ -18,7 +18,7 @@ from unshade.training.cycle.settings import CycleSettings, Precision
 from unshade.training.cycle.validation import Validation, save_cycle
 from unshade.training.export import export
 from unshade.training.loop import Processes
-from unshade.training.network import Corrector
+from unshade.training.network import Corrector, Shape
 
 
 def join(*, cpu: bool = False, precision: Precision | None = None) -> Accelerator:
@@ -45,9 +45,7 @@ class CycleObjective:
         self.data = Data(split, settings)
         self.validation = validation and Validation(validation, settings.size, accelerator.device)
         # The cycle teaches no score, and one learnt before would no longer fit the features.
-        self.scheme = Scheme(
-            settings, accelerator, start and start.reshaped(skin=False, score=False)
-        )
+        self.scheme = Scheme(settings, accelerator, start and start.with_outputs_of(Shape()))
         self.network = self.scheme.generators.remover
         pictures = [zlib.crc32(stack.numpy().tobytes()) for stack in self.data.stacks]
         self.identity = dataclasses.asdict(settings) | {"pictures": pictures}

@@ -1,6 +1,7 @@
 """A batch of training pictures: made from a spoiled and a clean picture, and mixed from kinds."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -21,6 +22,8 @@ class Batch(NamedTuple):
     weight: Tensor  # of each pixel's error; low where the truth may hold a real shadow
     skin: Tensor
     need: Tensor  # N: the score to give, or NaN where it is unknown or a mask has settled it
+    sun: Tensor  # N: how hard the light on the skin is, 0..1, or NaN where that is unknown
+    page: Tensor  # N: 1 for a photo of a page
 
 
 Synthesis = Callable[[BatchRandom], Batch]
@@ -48,7 +51,8 @@ def photographed(
     clean = torch.lerp(photo, (clean + noise).clamp(0, 1), mask)
     nothing = torch.zeros_like(mask)
     need = plainness((change * salience).square().square().mean((1, 2, 3)))
-    return Batch(photo, clean, nothing, mask, nothing + weight, nothing + skin * inside, need)
+    skin, unknown = nothing + skin * inside, torch.full_like(need, math.nan)
+    return Batch(photo, clean, nothing, mask, nothing + weight, skin, need, unknown, 0 * need)
 
 
 def mixed(

@@ -13,11 +13,17 @@ from unshade.training.synthesis.heads import Head
 
 
 class Daylight:
-    """`sunny` is 1 for hard sun and 0 for the picture's own light; `fill` is the sky's share."""
+    """`sunny` is 1 for hard sun and 0 for the picture's own light; `fill` is the sky's share.
 
-    def __init__(self, random: BatchRandom, head: Head, sunny: Tensor, fill: Tensor) -> None:
-        self.random, self.head = random, head
-        across, down = random.normal(0.65).clamp(-1.5, 1.5), random.uniform(-1.2, 0.1)
+    `hollow` scales how much darker eye sockets and creases are without the sun.
+    """
+
+    def __init__(
+        self, random: BatchRandom, head: Head, sunny: Tensor, fill: Tensor, hollow: float
+    ) -> None:
+        self.random, self.head, self.hollow = random, head, hollow
+        across = random.either(0.2, random.normal(1.4), random.normal(0.65)).clamp(-2.2, 2.2)
+        down = random.uniform(-1.2, 0.1)
         self.sun = torch.cat([across, down, random.chance(1)], 1)
         self.skin = wide_blur(head.skin, 3)
         normals = _normals(head.height)
@@ -26,16 +32,22 @@ class Daylight:
         # Eye sockets and creases are dark under the sky, and the sun fills them in.
         hollows = shade.relief(head.light, random.uniform(3, 12), 20) * random.rgb(0.85, 1, 1.05)
         self.hollows = hollows * head.person * random.chance(0.9)
-        filled = (self.hollows * sunny * random.uniform(-0.45, 0)).exp()
+        filled = (self.hollows * sunny * random.uniform(-0.45 * hollow, 0.03)).exp()
         self.direct = (1 - fill) * direct * filled
         self.lit = head.light * (self.sky + self.direct) + self.gloss
         self.exposure = self._exposure(sunny)
+
+    def hardness(self) -> Tensor:
+        """How much of the skin lies in the face's own deep shadow, as a score: N."""
+        level = grey(self.sky + self.direct).log()
+        deep = (mean_over(level, self.head.skin) - level - 0.35).clamp(0, 1)
+        return (mean_over(deep, self.head.skin).flatten() / 0.08 - 0.4).clamp(0, 1)
 
     def shadowed(self, hidden: Tensor, sky_lost: Tensor) -> Tensor:
         """The head with this share of the sun hidden, and the sky dimmed by this log."""
         random = self.random
         reaching = 1 - self._scattered(hidden)
-        uneven = self.hollows * random.uniform(-0.1, 0.5)
+        uneven = self.hollows * random.uniform(-0.15, 0.5 * self.hollow)
         uneven = uneven + random.field(6, 3) * random.uniform(0, 0.07)
         sky = self.sky * (hidden * uneven - sky_lost).exp()
         return self.head.light * (sky + self.direct * reaching) + self.gloss * reaching

@@ -12,8 +12,9 @@ from PIL import Image, ImageDraw, ImageFont
 from unshade.training.synthesis.canvas import Canvas, heading
 
 SIZE = 320
-# Icon fonts' private area, dingbats, pictographs, and common Chinese characters.
-_SYMBOLS = ((0xF000, 0xF2E0), (0x2600, 0x27BF), (0x1F300, 0x1F5FF), (0x4E00, 0x6FFF))
+CHINESE = (0x4E00, 0x6FFF)  # the common characters
+# Before them: icon fonts' private area, dingbats and pictographs.
+_SYMBOLS = ((0xF000, 0xF2E0), (0x2600, 0x27BF), (0x1F300, 0x1F5FF), CHINESE)
 
 
 class Designer:
@@ -63,7 +64,7 @@ class Designer:
         missing = bytes(self.font(font, 16).getmask("\U0010fffd"))
         return all(bytes(self.font(font, 16).getmask(letter)) != missing for letter in text)
 
-    def _words(self) -> str:
+    def words(self) -> str:
         letters = self.random.choice([string.ascii_lowercase + "aeiou" * 2] * 5 + [string.digits])
         words = [
             "".join(self.random.choice(list(letters), self.random.integers(2, 8)))
@@ -91,7 +92,7 @@ class Designer:
         np.maximum(canvas.pixels, np.asarray(page), out=canvas.pixels)
 
     def _lettering(self, canvas: Canvas) -> None:
-        text = "\n".join(self._words() for _ in range(self.random.choice([1, 1, 1, 2, 3])))
+        text = "\n".join(self.words() for _ in range(self.random.choice([1, 1, 1, 2, 3])))
         self._write(canvas, text, self.random.choice(self.text_fonts), 0.5, 0.9)
 
     def _symbol(self, canvas: Canvas, centre: float = 0.5, height: float = 0.9) -> None:
@@ -110,9 +111,9 @@ class Designer:
     def _logo(self, canvas: Canvas) -> None:
         if canvas.uniform() < 0.6:
             self._symbol(canvas, 0.3, 0.45)
-            self._write(canvas, self._words(), self.random.choice(self.text_fonts), 0.68, 0.25)
+            self._write(canvas, self.words(), self.random.choice(self.text_fonts), 0.68, 0.25)
         else:
-            self._write(canvas, self._words(), self.random.choice(self.text_fonts), 0.5, 0.35)
+            self._write(canvas, self.words(), self.random.choice(self.text_fonts), 0.5, 0.35)
             box = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.97, canvas.uniform(0.3, 0.5))
             frames = (
                 [box],

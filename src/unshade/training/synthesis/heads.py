@@ -81,7 +81,7 @@ class Heads:
         person, inside = person * inside, torch.maximum(inside, elsewhere * random.chance(0.6))
 
         # Melanin absorbs blue most.
-        darker = random.either(0.2, random.uniform(0.3, 1.6), 0) * random.rgb(0.9, 1.05, 1.12)
+        darker = random.either(0.28, random.uniform(0.3, 1.7), 0) * random.rgb(0.9, 1.05, 1.12)
         darker = darker * (mean_over(grey(picture), skin) > 0.45)
         light = to_light(picture) * (-darker * person).exp()
         inside = inside * _frame(random)

@@ -11,7 +11,7 @@ from unshade.training.synthesis.batch_random import BatchRandom, Number
 from unshade.training.synthesis.batches import Batch, mixed, photographed
 from unshade.training.synthesis.daylight import Daylight
 from unshade.training.synthesis.filters import blur, mean_over, step, wide_blur
-from unshade.training.synthesis.heads import Head, Heads
+from unshade.training.synthesis.heads import EYES, Head, Heads
 from unshade.training.synthesis.occluders import silhouettes
 
 # Every face has shading of its own, beside which a faint shadow is not noticed.
@@ -27,11 +27,11 @@ class Portraits:
 
     def __call__(self, random: BatchRandom) -> Batch:
         shares = [
-            (self._cast_shadow, 0.43),
-            (self._new_hat, 0.21),
-            (self._own_hat, 0.13 * bool(self.heads.in_hats.any())),
-            (self._untouched, 0.19),
-            (self._hard_sun, 0.04 * bool(self.heads.sunlit.any())),
+            (self._cast_shadow, 0.48),
+            (self._new_hat, 0.19),
+            (self._own_hat, 0.11 * bool(self.heads.in_hats.any())),
+            (self._untouched, 0.16),
+            (self._hard_sun, 0.06 * bool(self.heads.sunlit.any())),
         ]
         return mixed(random, shares)
 
@@ -44,21 +44,21 @@ class Portraits:
 
     def _untouched(self, random: BatchRandom) -> Batch:
         head = self._head(random, self.heads.even, 0.1)
-        return _as_it_is(random, self.heads.with_neighbour(random, head, 0.3))
+        return _as_it_is(random, self.heads.with_neighbour(random, head, 0.3), sun=0)
 
     def _hard_sun(self, random: BatchRandom) -> Batch:
         """A face's own shadows stay, but the brow may lie under a hat that has no outline."""
-        head = self._head(random, self.heads.sunlit, 0.1)
-        batch = _as_it_is(random, head)
-        unsure = head.bare * (1 - 0.5 * step(head.where[:, 1:], 0.1))
+        head = self._head(random, self.heads.sunlit, 0.45)
+        batch = _as_it_is(random, head, sun=1)
+        unsure = head.bare * 0.8 * step(EYES - head.where[:, 1:], 0.1)
         return batch._replace(weight=batch.weight * (1 - unsure))
 
     def _cast_shadow(self, random: BatchRandom) -> Batch:
         head = headwear.with_sunglasses(random, self._head(random, self.heads.even, 0.45), 0.04)
-        sunny = random.chance(0.7)
+        sunny = random.chance(0.62)
         level = random.either(0.7, random.uniform(-3.2, -1.1), random.uniform(-1.5, -0.4))
         fill = shade.fill_light(random, level, random.either(0.2, -0.4, 0.85))
-        day = Daylight(random, head, sunny, fill)
+        day = Daylight(random, head, sunny, fill, hollow=0.6)
         relief = (head.height - 0.6) * random.either(0.8, random.uniform(0.4, 1.2), 0)
         bend = day.sun[:, :2] * relief
         outline = shade.silhouette(
@@ -71,7 +71,8 @@ class Portraits:
         subject = head.person * (1 - head.hat)
         spoiled, clean = (torch.lerp(behind, x, subject) for x in (shadowed, day.lit))
         spoiled, clean = spoiled * day.exposure, clean * day.exposure
-        return _photographed(random, head, spoiled, clean, sunny, _SALIENCE)
+        batch = _photographed(random, head, spoiled, clean, sunny, _SALIENCE)
+        return batch._replace(sun=day.hardness())
 
     def _new_hat(self, random: BatchRandom) -> Batch:
         head = headwear.with_sunglasses(
@@ -95,7 +96,7 @@ def _under_hat(random: BatchRandom, head: Head, real: Number, share: float) -> B
     level = torch.lerp(random.uniform(-2.6, -0.5), random.uniform(-3.8, -1.2), sunny)
     # Little sky reaches under a brim, and the light that does has bounced off skin.
     fill = shade.fill_light(random, level, random.either(0.6, -0.8, 0.5))
-    day = Daylight(random, head, sunny * random.chance(0.75), fill)
+    day = Daylight(random, head, sunny * random.chance(0.75), fill, hollow=1)
     hidden, close = headwear.shade_under_hat(random, head, sunny)
     cast = cast * (mean_over(hidden, head.skin) < 0.85)
     sky_lost = close * random.uniform(0, 2) * random.rgb(0.9, 1.02, 1.08)
@@ -103,7 +104,7 @@ def _under_hat(random: BatchRandom, head: Head, real: Number, share: float) -> B
     # Skin comes up to the cheeks' level. Hair and sunglasses under the brim stay as they are.
     spoiled = torch.lerp(day.lit, shadowed, head.person * (1 - head.hat))
     hollows = headwear.upper_shade(head._replace(light=day.lit)) * hidden * cast
-    clean = torch.lerp(spoiled, day.lit * (0.7 * hollows).exp(), blur(head.bare, 0.8, 2))
+    clean = torch.lerp(spoiled, day.lit * (0.85 * hollows).exp(), blur(head.bare, 0.8, 2))
     # Hats are mostly met in whole-length photos, where the face is small and contrasty.
     contrast = random.either(0.5, random.uniform(0, 0.3), 0)
     middle = mean_over(camera.grey(day.lit), head.skin).clamp(0.01)
@@ -111,16 +112,17 @@ def _under_hat(random: BatchRandom, head: Head, real: Number, share: float) -> B
         x * (camera.grey(x) / middle).clamp(1e-3) ** contrast for x in (spoiled, clean)
     )
     # Soft shade under a brim on a dull day looks natural, and few would want it changed.
-    salience = _SALIENCE * (0.35 + 0.75 * sunny)
+    salience = _SALIENCE * (0.42 + 0.7 * sunny)
     batch = _photographed(
         random, head, spoiled * day.exposure, clean * day.exposure, sunny, salience
     )
-    return batch._replace(weight=batch.weight * (1 + batch.mask * batch.skin))
+    return batch._replace(weight=batch.weight * (1 + 0.7 * batch.mask * batch.skin))
 
 
-def _as_it_is(random: BatchRandom, head: Head) -> Batch:
+def _as_it_is(random: BatchRandom, head: Head, *, sun: float) -> Batch:
     light = head.light * (random.normal(0.35) + 0.15 * random.field(3)).exp()
-    return _photographed(random, head, light, light, random.chance(0.15), _SALIENCE)
+    batch = _photographed(random, head, light, light, random.chance(0.15), _SALIENCE)
+    return batch._replace(sun=torch.full_like(batch.sun, sun))
 
 
 def _photographed(
@@ -130,7 +132,7 @@ def _photographed(
     develop = camera.tone_curve(random, torch.maximum(sunny, random.chance(0.4)))
     spoiled, clean = develop(spoiled), develop(clean)
     # The same error is a larger part of a dark face's brightness.
-    darkness = (0.5 / (mean_over(camera.grey(clean), head.skin) + 0.01)).clamp(0.8, 1.6)
+    darkness = (0.5 / (mean_over(camera.grey(clean), head.skin) + 0.01)).clamp(0.75, 1.9)
     return photographed(
         random,
         spoiled,

@@ -16,6 +16,7 @@ from unshade.training.synthesis.camera import grey, to_light
 from unshade.training.synthesis.designs import Designer
 from unshade.training.synthesis.filters import blur, look, mean_over, step, wide_blur
 from unshade.training.synthesis.occluders import silhouettes
+from unshade.training.synthesis.pages import Pages
 from unshade.training.synthesis.stages import Grounds, Photos, Stage, Subjects
 
 # A real photo holds natural shadows. At full weight it would teach that real shadows stay.
@@ -30,6 +31,7 @@ class Scenes:
         prints = torch.from_numpy(designer.watermarks(variety // 10 + 1)).to(device)
         self.grounds, self.photos = Grounds(pack, self.silhouettes, prints), Photos(pack, device)
         self.subjects = Subjects(pack, self.photos, device)
+        self.pages = Pages(pack, designer, self.photos, variety // 30 + 1)
         free = pack.names("pairs", ".free.webp", required=False)
         shadowed = [name.replace(".free.", ".shadow.") for name in free]
         self.pairs = torch.cat([pack.pictures(x, 352, 352) for x in (shadowed, free)], 1).to(device)
@@ -42,18 +44,19 @@ class Scenes:
             (self._real_pair, (0.08 if glance else 0.25) * bool(len(self.pairs))),
             (self._moved_shadow, (0.05 if glance else 0.12) * bool(len(self.pairs))),
             (self._on_ground, 0.04 if glance else 0.13),
-            (self._staged, 0.22 if glance else 0.28),
+            (self._staged, 0.27 if glance else 0.28),
             (self._behind_real_subject, 0.1 * bool(self.photos.before_wall.any())),
             (self._over_photo, 0.07),
-            (self._untouched, 0.38 if glance else 0.1),
-            (self._real_shadow, 0.04 * glance * bool(self.photos.shadowed.any())),
+            (self._over_page, 0.09 if glance else 0.02),
+            (self._untouched, 0.36 if glance else 0.1),
+            (self._real_shadow, 0.03 * glance * bool(self.photos.shadowed.any())),
         ]
         return brushed(random, mixed(random, shares), 0.05 if glance else 0.8)
 
     def _real_shadow(self, random: BatchRandom) -> Batch:
         """It has no truth, so it teaches only the score. A crop may miss the shadow."""
         batch = _as_it_is(random, self.photos.draw(random, self.photos.shadowed, closest=0.85), 0)
-        return batch._replace(need=batch.need + 0.8)
+        return batch._replace(need=batch.need + 0.8, page=batch.page * math.nan)
 
     def _untouched(self, random: BatchRandom) -> Batch:
         stage = self.photos.draw(random, self.photos.any)
@@ -124,9 +127,9 @@ class Scenes:
 
     def _staged(self, random: BatchRandom) -> Batch:
         """A subject set before a wall or on a table, with its own shadow, a phone's, or both."""
-        ground = self.grounds.draw(random, painted=0.5)[0]
+        ground = self.grounds.draw(random, painted=0.62)[0]
         # Some stand on a plate, or before a poster or another person, which takes their shadow.
-        ground = random.either(0.35, self.subjects.set_on(random, ground).light, ground)
+        ground = random.either(0.3, self.subjects.set_on(random, ground).light, ground)
         stage = self.subjects.set_on(random, ground)
         own, phone = random.chance(0.78), random.chance(0.15)
         phone = torch.maximum(phone, (1 - own) * random.chance(0.75))
@@ -152,6 +155,13 @@ class Scenes:
         passing = _indoors(random, stage, self._phones_shadow(random, stage), 2.4)
         return _exposed(random, stage.light, passing, _trust(stage))
 
+    def _over_page(self, random: BatchRandom) -> Batch:
+        light = self.pages.lay_on(random, self.grounds.draw(random, painted=0.5)[0])
+        stage = Stage(light, *[torch.zeros_like(light[:, :1])] * 2)
+        hidden = self._phones_shadow(random, stage) * random.chance(0.85)
+        batch = _exposed(random, light, _indoors(random, stage, hidden), 1)
+        return batch._replace(page=batch.page + 1)
+
     def _phones_shadow(self, random: BatchRandom, stage: Stage) -> Tensor:
         """The shadow of a phone or a passer-by, over everything but people."""
         raised, area = stage.subject * random.normal(0.08, 2), 1 - stage.people
@@ -169,7 +179,7 @@ def _beside_subject(random: BatchRandom, stage: Stage) -> Tensor:
 
 def _subjects_shadow(random: BatchRandom, subject: Tensor) -> Tensor:
     """The subject's outline, moved aside as by a flash or a lamp, and darkest where they meet."""
-    heading, distance = random.uniform(-0.6, math.pi + 0.6), random.log_uniform(0.025, 0.55)
+    heading, distance = random.uniform(-0.6, math.pi + 0.6), random.log_uniform(0.03, 0.55)
     offset = distance * torch.cat([heading.cos(), heading.sin()], 1)
     x, y = (random.coordinates() - offset).split(1, 1)
     lean = random.normal(0.5) * distance * (y - random.uniform(-1, 1))
@@ -197,7 +207,7 @@ def _penumbra(random: BatchRandom, hidden: Tensor, least: float, most: Number) -
 
 def _indoors(random: BatchRandom, stage: Stage, hidden: Tensor, deepest: float = 3.4) -> Tensor:
     """The share of the light that is left. Light that has bounced round a room is warm."""
-    level = -random.log_uniform(0.5, deepest)
+    level = -random.log_uniform(0.4, deepest)
     fill = shade.fill_light(random, level, random.either(0.65, random.uniform(-1, 0.1), 0.7))
     surround = wide_blur(stage.light, 20) + 0.02
     bounced = (surround / grey(surround)).clamp(0.3, 2) ** (random.uniform(0, 0.3) * -level)

@@ -15,6 +15,7 @@ from unshade.training.synthesis.camera import grey, to_light
 from unshade.training.synthesis.filters import blur, look, mean_over, step
 
 _SIZE = 352
+_SPREAD = 0.22  # of a subject's centre about the picture's, whose edge is at 1
 
 
 class Stage(NamedTuple):
@@ -124,7 +125,8 @@ class Subjects:
 
     def set_on(self, random: BatchRandom, ground: Tensor) -> Stage:
         shares = [
-            (self._dish, 0.3),
+            (self._dish, 0.25),
+            (self._small_things, 0.12 * bool(len(self.cutouts))),
             (self._cutout, 0.3 * bool(len(self.cutouts))),
             (self._from_photo, 0.45 * bool(self.photos.with_subject.any())),
         ]
@@ -138,11 +140,23 @@ class Subjects:
         light, cover = both.split(3, 1)
         return Stage(ground * (1 - cover) + light, cover, people)
 
-    def _cutout(self, random: BatchRandom) -> Stage:
+    def _small_things(self, random: BatchRandom) -> Stage:
+        """Three things that lie apart, as on a table."""
+        stage = self._cutout(random, (0.15, 0.4), 0.45)
+        for _ in range(2):
+            light, cover, _people = self._cutout(random, (0.15, 0.4), 0.45)
+            light = torch.lerp(stage.light, light, cover)
+            stage = stage._replace(light=light, subject=torch.maximum(stage.subject, cover))
+        return stage
+
+    def _cutout(
+        self, random: BatchRandom, size: tuple[float, float] = (0.4, 0.9), spread: float = _SPREAD
+    ) -> Stage:
         index = random.indices(len(self.cutouts))
         aspect = self.aspects[index].clamp(0.3, 3).sqrt()
-        scale = torch.cat([1 / aspect, aspect], 1) / random.uniform(0.4, 0.9)
-        where = random.place(scale * random.mirror(), random.normal(0.1), origin=_centre(random))
+        scale = torch.cat([1 / aspect, aspect], 1) / random.uniform(*size)
+        centre = random.normal(spread, 2)
+        where = random.place(scale * random.mirror(), random.normal(0.1), origin=centre)
         picture, cover = look(self.cutouts[index] / 255, where).split(3, 1)
         return Stage(to_light(picture), step(cover - 0.6, 0.6), torch.zeros_like(cover))
 
@@ -156,7 +170,7 @@ class Subjects:
         """A plate or a bowl, with a piece of a photo in it."""
         squash = torch.cat([random.chance(1), random.either(0.5, 1, random.uniform(1, 1.7))], 1)
         scale = squash / random.uniform(0.3, 0.85)
-        x, y = random.place(scale, random.normal(0.2), origin=_centre(random)).split(1, 1)
+        x, y = random.place(scale, random.normal(0.2), origin=random.normal(_SPREAD, 2)).split(1, 1)
         power = random.either(0.8, 2, 5)
         radius = (x.abs() ** power + y.abs() ** power) ** (1 / power)
         slope = radius * (x * random.normal(0.25) + y * random.normal(0.25))
@@ -166,7 +180,3 @@ class Subjects:
         food = self.photos.draw(random, self.photos.any * (1 - self.photos.of_people)).light
         filled = step(random.uniform(0.4, 1.1) - radius + 0.08 * random.field(14), 0.02)
         return Stage(torch.lerp(china, food, filled), step(1 - radius, 0.015), torch.zeros_like(x))
-
-
-def _centre(random: BatchRandom) -> Tensor:
-    return random.normal(0.22, 2)
