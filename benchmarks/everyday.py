@@ -30,6 +30,7 @@ class Outcome(NamedTuple):
     before: np.ndarray
     after: np.ndarray
     score: float
+    tasks: tuple[str, ...]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,24 +43,27 @@ class Trial:
         photo = unshade.read(path)
         try:
             found = unshade.estimate(photo, self.options, mask=mask)
-            result, score = found.apply(), found.score
+            result, score, tasks = found.apply(), found.score, found.tasks
         except unshade.NoFaceError:
-            result, score = photo, 0.0
+            result, score, tasks = photo, 0.0, ()
         before, after = (np.asarray(each.to_pil().convert("RGB")) for each in (photo, result))
         if result is not photo:
             kept = self.keep / f"{self.options.task}-{label}" / f"{path.stem}.jpg"
             kept.parent.mkdir(parents=True, exist_ok=True)
             Image.fromarray(np.hstack([before, after])).save(kept, quality=95)
-        return Outcome(path.stem, before, after, score)
+        return Outcome(path.stem, before, after, score, tasks)
+
+    def run_all(self, folder: str) -> list[Outcome]:
+        paths = sorted((self.data / folder).iterdir())
+        return [self.run(path, folder.replace("/", "-")) for path in paths]
 
     def harm(self, folder: str) -> list[Outcome]:
-        paths = sorted((self.data / folder).iterdir())
-        outcomes = [self.run(path, folder.replace("/", "-")) for path in paths]
+        outcomes = self.run_all(folder)
         changed = [each for each in outcomes if visibly_changed(each.before, each.after)]
-        self.say(f"`{folder}`: visibly changed, of {len(paths)}", len(changed), changed)
+        self.say(f"`{folder}`: visibly changed, of {len(outcomes)}", len(changed), changed)
         return outcomes
 
-    def faces(self) -> None:
+    def faces(self) -> list[Outcome]:
         outcomes = self.harm("faces/measure/even")
         # The faces are aligned, and this window lies between the eyes and the mouth.
         levels = np.array(
@@ -68,18 +72,18 @@ class Trial:
         lightened, dark = levels[:, 1] - levels[:, 0] > 1, levels[:, 0] < 35
         figure = f"{lightened.sum()}; {(lightened & dark).sum()}"
         self.say(f"the same: lightened; of the {dark.sum()} dark", figure, [])
+        return outcomes
 
     def points(self, kinds: list[str], *, masked: bool = False) -> None:
-        removed, harmed, rows = [], [], list(self._labels(kinds))
+        removed, harmed, rows = [], [], list(self.labels(kinds))
         for row in rows:
             path = self.data / row["file"]
             mask = _round_mask(row, unshade.read(path).pixels.shape) if masked else None
             outcome = self.run(path, "masked" if masked else "-".join(kinds), mask)
             before, after = (patches(x, row) for x in (outcome.before, outcome.after))
-            closed = 1 - deltaE_cie76(*after[:2]) / deltaE_cie76(*before[:2])
             if deltaE_cie76(before[1:], after[1:]).max() > VISIBLE:
                 harmed.append(outcome)
-            elif closed >= ENOUGH[row["kind"]]:
+            elif gap_closed(outcome, row) >= ENOUGH[row["kind"]]:
                 removed.append(outcome)
         what = f"{' and '.join(kinds)} points{' under a round mask' * masked}"
         self.say(f"{what}: removed, of {len(rows)}", len(removed), removed)
@@ -89,7 +93,7 @@ class Trial:
         names = ", ".join(f"{each.name} ({each.score:.2f})" for each in outcomes)
         print(f"| {self.options.task} | {what} | {figure} | {names} |", flush=True)
 
-    def _labels(self, kinds: list[str]) -> Iterator[dict[str, str]]:
+    def labels(self, kinds: list[str]) -> Iterator[dict[str, str]]:
         with (self.data / "points.csv").open() as file:
             yield from (row for row in csv.DictReader(file) if row["kind"] in kinds)
 
@@ -102,6 +106,12 @@ def visibly_changed(before: np.ndarray, after: np.ndarray) -> bool:
     for picture in pictures:
         picture.thumbnail((512, 512), Image.Resampling.BICUBIC)
     return (deltaE_cie76(*map(rgb2lab, map(np.asarray, pictures))) > VISIBLE).mean() > 0.005
+
+
+def gap_closed(outcome: Outcome, row: dict[str, str]) -> float:
+    """The share of the way from the dark patch to the lit one that the result went."""
+    before, after = (deltaE_cie76(*patches(x, row)[:2]) for x in (outcome.before, outcome.after))
+    return float(1 - after / before)
 
 
 def _place(row: dict[str, str], patch: str) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from skimage.color import deltaE_cie76, rgb2lab
+from everyday import visibly_changed
 
 import unshade
 
-TASKS = ["portrait", "scene", "tattoo", "watermark"]
+TASKS = ["auto", "portrait", "scene", "tattoo", "watermark"]
 
 
 def is_visibly_changed(task, path):
@@ -15,9 +15,7 @@ def is_visibly_changed(task, path):
         after = getattr(unshade, task)(before)
     except unshade.NoFaceError:
         return False
-    if np.array_equal(before, after):
-        return False
-    return (deltaE_cie76(rgb2lab(before), rgb2lab(after)) > 5).mean() > 0.005
+    return visibly_changed(before, after)
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -35,6 +33,7 @@ def test_an_evenly_lit_person_scores_low_and_is_copied(samples, task, name):
         ("portrait", "wild/mixed", 1),
         ("scene", "faces/measure/even", 4),
         ("scene", "everyday/measure", 9),
+        ("auto", "everyday/measure", 8),
     ],
 )
 def test_few_everyday_photos_change(data, task, folder, most):

@@ -41,6 +41,7 @@ def pack_file(samples, tmp_path_factory):
         photos=[root / "scenes"],
         people=[root / "people"],
         shadowed=[root / "pairs/shadow"],
+        pages=[root / "scenes"],
         cutouts=[root / "things"],
         pairs=[root / "pairs"],
         fonts=[root / "font.ttf"],

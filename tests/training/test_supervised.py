@@ -11,12 +11,13 @@ from unshade.cli.commands import app
 from unshade.errors import ModelError, OptionError, UnshadeError
 from unshade.tasks.table import TASKS
 from unshade.training import checkpoint, supervised
-from unshade.training.export import load_corrector
+from unshade.training.export import export, load_corrector
 from unshade.training.length import Length
 from unshade.training.loop import Run
+from unshade.training.network import Shape
 from unshade.training.pack import Pack
 from unshade.training.recipes import RECIPES
-from unshade.training.saved import SavedRun
+from unshade.training.saved import SavedRun, StartingModel
 from unshade.training.synthesis.batch_random import BatchRandom
 
 
@@ -79,6 +80,16 @@ def test_the_command_goes_on_from_the_shipped_network(pack_file, samples, tmp_pa
     photo = unshade.read(samples / "portrait.jpg").pixels
     ours, theirs = unshade.portrait(photo), unshade.portrait(photo, model=tmp_path / "model.onnx")
     assert np.abs(theirs - ours.astype(int)).mean() < 0.3 * np.abs(photo - ours.astype(int)).mean()
+
+
+def test_several_starting_models_are_averaged_and_the_first_keeps_its_outputs(tmp_path):
+    shipped = load_corrector(TASKS["portrait"].weights)[0]
+    other = shipped.with_outputs_of(Shape())
+    other.head.bias.data += 1
+    export(other, tmp_path / "other.onnx", tasks=["portrait"], size=256)
+    mean = StartingModel(["shipped", str(tmp_path / "other.onnx")], "portrait").network
+    torch.testing.assert_close(mean.head.bias, shipped.head.bias + 0.5)
+    torch.testing.assert_close(mean.scorer.state_dict(), shipped.scorer.state_dict())
 
 
 @pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)

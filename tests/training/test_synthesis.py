@@ -53,3 +53,11 @@ def test_a_hats_shadow_is_taken_off_the_skin_and_the_hat_stays(pack_file):
     near_skin = torch.nn.functional.max_pool2d(batch.skin, 9, 1, 4) > 0
     assert lifted.float().mean() > 0.01
     assert not (lifted & ~near_skin).any()
+
+
+def test_only_pages_are_labelled_as_pages(pack_file):
+    scenes = RECIPES["scene-synthetic"].synthesis(Pack([pack_file]), CPU, 12, 0)
+    random = BatchRandom(4, 64, CPU)
+    assert scenes._over_page(random).page.tolist() == [1] * 4
+    assert scenes._staged(random).page.tolist() == [0] * 4
+    assert scenes._real_shadow(random).page.isnan().all()  # it may be of a sign

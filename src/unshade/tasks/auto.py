@@ -1,14 +1,26 @@
 """Chooses the tasks that a photo needs, and keeps them apart."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from unshade.faces import Face
+from unshade.faces import Face, person_matte
+from unshade.faces.face import OVAL
+from unshade.models.network import Network
 from unshade.photo import Photo
+from unshade.render.correction import Correction
+from unshade.render.smoothing import blur, grown, kernel
+from unshade.render.view import View, chain, warp
+from unshade.tasks import portrait, scene
 from unshade.tasks.fast import FastMethod, Progress
 from unshade.tasks.options import Options
-from unshade.tasks.subjects import Corrections, Subject, correct_each
+from unshade.tasks.subjects import Corrections, Subject, correct_each, named
+
+_PAGE = 0.5  # the least chance that a photo is of a page
+_PRINTED_FACE = 1 / 12  # of the photo's longer side; a face with a larger radius is the subject
+_REACH = 7  # a square of working pixels that holds all that one pixel's gain spreads to
 
 
 class AutoMethod:
@@ -18,16 +30,73 @@ class AutoMethod:
     def correct_all(
         self,
         photo: Photo,
-        faces: list[Face],
+        faces: Sequence[Face],
         mask: np.ndarray | None,
         options: Options,
         progress: Progress | None,
     ) -> Corrections:
         if mask is not None and not mask.any():
             return []
+        network = self.methods["scene"].network
+        glance = scene.glance_at(network, photo)
+        largest = max((face.radius for face in faces), default=0) / max(photo.pixels.shape)
+        if glance.found.page >= _PAGE and largest < _PRINTED_FACE:
+            page, whole = Options("document"), [Subject(mask)]
+            return correct_each(self.methods["document"], photo, whole, [], page, progress)
+
         people = [Subject(mask, face, number) for number, face in enumerate(faces, 1)]
-        found = correct_each(
-            self.methods["portrait"], photo, people, faces, Options("portrait"), progress
-        )
-        scene = self.methods["scene"]
-        return found + correct_each(scene, photo, [Subject(mask)], [], Options("scene"), None)
+        method = _Portraits(self.methods["portrait"].network)
+        each = Options("portrait", soften=options.soften)
+        on_faces = correct_each(method, photo, people, faces, each, progress)
+        if mask is None:
+            behind = scene.after_glance(network, glance, lambda: _off_people(glance.small, faces))
+        else:
+            behind = scene.estimate(network, photo, None, mask, Options("scene"))
+        if faces and not behind.is_empty:
+            behind = behind.scaled(_left_over(behind.view, faces, [c for _, c in on_faces]))
+        return [*on_faces, (None, named(behind, "scene"))]
+
+
+@dataclass(frozen=True)
+class _Portraits:
+    """The portrait task, with its fill light kept for faces in hard sun."""
+
+    network: Network
+
+    def correct(
+        self,
+        photo: Photo,
+        face: Face | None,
+        *,
+        mask: np.ndarray | None = None,
+        options: Options | None = None,
+        progress: Progress | None = None,
+    ) -> Correction:
+        assert face and options
+        return portrait.estimate(self.network, photo, face, mask, options, only_in_sun=True)
+
+
+def _off_people(seen: View, faces: Sequence[Face]) -> np.ndarray:
+    """1 where a shadow is the scene's to remove, and 0 well within a person: h x w.
+
+    The matte's outline is not exact, and to stop at it would leave a rim of the shadow.
+    """
+    if not faces:
+        return seen.inside
+    return 1 - blur(cv2.erode(person_matte(seen.pixels), kernel(7)) > 0.7, 1)
+
+
+def _left_over(seen: View, faces: Sequence[Face], corrections: Sequence[Correction]) -> np.ndarray:
+    """0 on faces and wherever these corrections change a pixel, rising to 1 away from them."""
+    taken = np.zeros(seen.inside.shape, np.uint8)
+    for face in faces:
+        cv2.fillPoly(taken, [np.rint(seen.locate(face.landmarks[OVAL, :2])).astype(np.int32)], 1)
+    for correction in corrections:
+        own = correction.view
+        changed = (correction.clean != own.pixels).any(axis=2)
+        # A small face's pixels are finer than the scene's, and could fall between them.
+        changed = grown(changed, _REACH + 2 * round(seen.step / own.step))
+        to_own = chain(cv2.invertAffineTransform(own.to_photo), seen.to_photo)
+        taken |= warp(changed.view(np.uint8), to_own, seen.size, cv2.INTER_NEAREST)
+    distance = cv2.distanceTransform(1 - taken, cv2.DIST_L2, 3)
+    return ((distance - _REACH / 2) / 2).clip(0, 1)

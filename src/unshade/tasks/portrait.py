@@ -1,6 +1,7 @@
 """Shadows on a face."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,10 +16,19 @@ from unshade.tasks.fill_light import fill_light
 from unshade.tasks.options import Options
 from unshade.tasks.shadow_gain import past_the_frame, shadow_gain
 
+_HARD_SUN = 0.5  # the network's chance of it from which a face gets a fill light unasked
+
 
 def estimate(
-    network: Network, photo: Photo, face: Face, mask: np.ndarray | None, options: Options
+    network: Network,
+    photo: Photo,
+    face: Face,
+    mask: np.ndarray | None,
+    options: Options,
+    *,
+    only_in_sun: bool = False,
 ) -> Correction:
+    """With `only_in_sun`, only a face in hard light is softened, and its score says so."""
     size = network.card.size
     seen = view(photo, face.alignment(size, HEAD), (size, size))
     if not _can_matter(face, seen, mask):
@@ -27,12 +37,18 @@ def estimate(
     if mask is None and found.score < THRESHOLD and not options.soften:
         return relight(seen, seen.pixels, score=found.score)
     gain = shadow_gain(seen, found.clean) * (mask is not None or found.score >= THRESHOLD)
-    if options.soften:
+    score, findings = found.score, [options.row.finding] * bool(gain.any())
+    sun = float(np.interp(found.sun, (0, _HARD_SUN, 1), (0, THRESHOLD, 0.8)))
+    if options.soften and only_in_sun:
+        score = max(score, sun)
+    if options.soften and (sun >= THRESHOLD or not only_in_sun):
         parts = regions(face, seen)
         skin = parts["face"] if found.skin is None else found.skin
         fill = fill_light(gained(seen.pixels, np.exp(gain)), skin * seen.inside, parts)
         gain += options.soften * past_the_frame(fill, seen)
-    return relight(seen, gained(seen.pixels, np.exp(gain * _fade(size))), score=found.score)
+        findings.append("hard sun on a face" if sun >= THRESHOLD else "shading on a face")
+    correction = relight(seen, gained(seen.pixels, np.exp(gain * _fade(size))), score=score)
+    return replace(correction, findings=tuple(findings))
 
 
 @functools.cache

@@ -1,57 +1,88 @@
 """Cast shadows anywhere in the frame."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from unshade.models.network import Network
+from unshade.models.network import Network, Prediction
 from unshade.photo import Photo
 from unshade.render.correction import Correction, gained, relight
 from unshade.render.scores import THRESHOLD
 from unshade.render.smoothing import local_mean
 from unshade.render.view import View, affine, view
 from unshade.tasks.options import Options
+from unshade.tasks.scene_score import scene_score
 from unshade.tasks.shadow_gain import shadow_gain
 
-GLANCE = 192  # the side of a square with the area of the first, smaller look
-_GLANCE_SCALE = 0.69  # of the working size; rounded up to whole cells, that is about GLANCE
+GLANCE_SCALE = 0.69  # of the working size, for a first look with about half the area
 _CONTEXT = 1.6  # a masked shadow is seen in a window this many times as wide as the mask
+
+
+class Glance(NamedTuple):
+    """The network's first look at the whole photo."""
+
+    seen: View
+    small: View  # the same, as it was shown
+    found: Prediction
 
 
 def estimate(
     network: Network, photo: Photo, face: None, mask: np.ndarray | None, options: Options
 ) -> Correction:
-    whole = np.zeros(2), np.array(photo.pixels.shape[1::-1])
-    corner, extent = whole if mask is None else _window(mask)
-    size = network.working_size(extent)
-    seen = view(photo, affine(extent / size, corner), size)
-    gain, score = _found(network, seen, extent) if mask is None else _masked(network, seen, mask)
-    return relight(seen, gained(seen.pixels, np.exp(gain)), score=score)
+    if mask is not None:
+        seen = _view(network, photo, *_window(mask))
+        return _relit(seen, *_masked(network, seen, mask))
+    if network.has_score:
+        return after_glance(network, glance_at(network, photo))
+    # Cycle training teaches neither a score nor the use of a mask.
+    seen = _view(network, photo, np.zeros(2), _extent(photo))
+    found = network(seen, None, "scene")
+    return _relit(seen, shadow_gain(seen, found.clean) * (found.score >= THRESHOLD), found.score)
 
 
-def _found(network: Network, seen: View, extent: np.ndarray) -> tuple[np.ndarray, float]:
-    """The log gain and the score, with no mask from the user.
+def glance_at(network: Network, photo: Photo) -> Glance:
+    seen = _view(network, photo, np.zeros(2), _extent(photo))
+    small = seen.resized(network.working_size(_extent(photo), GLANCE_SCALE))
+    return Glance(seen, small, network(small, None, "scene"))
 
-    In doubt whether something is a shadow, the network removes only part of it. So a glance
+
+def after_glance(
+    network: Network, glance: Glance, allowed: Callable[[], np.ndarray] | None = None
+) -> Correction:
+    """The correction with no mask from the user. `allowed` gives a map in 0..1 for `small`.
+
+    In doubt whether something is a shadow, the network removes only part of it. So the glance
     decides and paints a mask, and the correction is made under that mask, without the doubt.
     """
-    if not network.has_score:  # cycle training teaches neither a score nor the use of a mask
-        found = network(seen, None, "scene")
-        return shadow_gain(seen, found.clean) * (found.score >= THRESHOLD), found.score
-    small = seen.resized(network.working_size(extent, _GLANCE_SCALE))
-    glance = network(small, None, "scene")
-    assert glance.mask is not None
-    # The learnt score judges the photo, and the mask judges the very pixels that would change.
-    change = np.abs(glance.clean - small.pixels).max(axis=2)
-    sureness = np.sum(glance.mask**4 * change) / (change.sum() + 1e-6)
-    score = float(np.sqrt(glance.score * sureness))
+    seen, small, found = glance
+    assert found.mask is not None
+    change, share = found.clean - small.pixels, small.inside
+    score = scene_score(small.pixels, change, found.mask, found.score)
+    if allowed and score >= THRESHOLD:
+        change = change * (share := allowed())[..., None]
+        score = scene_score(small.pixels, change, found.mask, found.score)
     if score < THRESHOLD:
-        return np.zeros_like(seen.pixels), score
-    lightened = (glance.mask * (glance.clean - small.pixels).mean(axis=2) > 0.01).astype(np.float32)
+        return relight(seen, seen.pixels, score=score)
+    lightened = (found.mask * change.mean(axis=2) > 0.01).astype(np.float32)
     painted = cv2.dilate(lightened, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (17, 17)))
-    found = network(seen, cv2.resize(painted, seen.size), "scene")
-    return shadow_gain(seen, found.clean), score
+    clean = network(seen, cv2.resize(painted, seen.size), "scene").clean
+    return _relit(seen, shadow_gain(seen, clean) * cv2.resize(share, seen.size)[..., None], score)
+
+
+def _extent(photo: Photo) -> np.ndarray:
+    return np.array(photo.pixels.shape[1::-1])
+
+
+def _view(network: Network, photo: Photo, corner: np.ndarray, extent: np.ndarray) -> View:
+    size = network.working_size(extent)
+    return view(photo, affine(extent / size, corner), size)
+
+
+def _relit(seen: View, gain: np.ndarray, score: float) -> Correction:
+    return relight(seen, gained(seen.pixels, np.exp(gain)), score=score)
 
 
 def _masked(network: Network, seen: View, mask: np.ndarray) -> tuple[np.ndarray, float]:

@@ -15,6 +15,7 @@ from unshade.photo import Photo
 from unshade.render.correction import Correction
 from unshade.tasks.fast import Method, Progress
 from unshade.tasks.options import Options
+from unshade.tasks.table import TASKS
 
 Corrections: TypeAlias = list[tuple[int | None, Correction]]  # each with its face's number
 
@@ -81,9 +82,13 @@ def correct_each(
         found = method.correct(photo, face, mask=subject.mask, options=options, progress=step)
         if face and len(faces) > 1 and not found.is_empty:
             found = found.scaled(share(face, faces, found.view))
-        findings = found.findings or (options.row.finding,)
-        corrections.append((subject.number, replace(found, task=options.task, findings=findings)))
+        corrections.append((subject.number, named(found, options.task)))
     return corrections
+
+
+def named(correction: Correction, task: str) -> Correction:
+    """With its task, and with that task's usual finding unless it has its own."""
+    return replace(correction, task=task, findings=correction.findings or (TASKS[task].finding,))
 
 
 def check_numbers(numbers: Iterable[int] | int, found: int) -> tuple[int, ...]:

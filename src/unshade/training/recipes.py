@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import torch
 
-from unshade.tasks.scene import GLANCE
 from unshade.training.network import Shape
 from unshade.training.pack import Pack
 from unshade.training.synthesis import marks, portraits, scenes
@@ -42,8 +41,8 @@ RECIPES = {
         tasks=("scene",),
         shape=Shape(score=True, page=True),
         synthesis=scenes.Scenes,
-        crops=(256, GLANCE),
-        scored_at=GLANCE,
+        crops=(256, scenes.GLANCE),
+        scored_at=scenes.GLANCE,
         prior=0.22,
     ),
 }

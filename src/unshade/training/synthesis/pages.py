@@ -75,10 +75,10 @@ def _note(designer: Designer) -> np.ndarray:
     if in_chinese := bool(chinese) and random.random() < 0.25:
         font = random.choice(chinese)
     size = int(np.exp(random.uniform(np.log(9), np.log(36))))
-    ruling = random.choice([255, 255, random.integers(120, 220)])
+    ruling = int(random.integers(120, 220)) if random.random() < 0.3 else 255
     left, bottom = random.uniform(0.03, 0.2) * PAGE, min(1, random.uniform(0.4, 1.5)) * PAGE
     for y in np.arange(random.uniform(0.04, 0.15) * PAGE, PAGE, size * random.uniform(1.2, 2.2)):
-        pen.line([(0, y), (PAGE, y)], int(ruling))
+        pen.line([(0, y), (PAGE, y)], ruling)
         letters = int(min(1, random.uniform(0.25, 1.6)) * (PAGE - 2 * left) / size)
         if in_chinese:
             text = "".join(map(chr, random.integers(*CHINESE, letters)))

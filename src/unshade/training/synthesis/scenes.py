@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from unshade.tasks.scene import GLANCE
+from unshade.tasks.scene import GLANCE_SCALE
 from unshade.training.pack import Pack, balanced
 from unshade.training.synthesis import camera, shade
 from unshade.training.synthesis.batch_random import BatchRandom, Number
@@ -19,6 +19,7 @@ from unshade.training.synthesis.occluders import silhouettes
 from unshade.training.synthesis.pages import Pages
 from unshade.training.synthesis.stages import Grounds, Photos, Stage, Subjects
 
+GLANCE = 32 * math.ceil(256 * GLANCE_SCALE / 32)  # the side of a square photo at a glance
 # A real photo holds natural shadows. At full weight it would teach that real shadows stay.
 _UNSURE = 0.35
 
