@@ -17,7 +17,7 @@ from unshade.tasks.options import Options
 from unshade.tasks.scene_score import scene_score
 from unshade.tasks.shadow_gain import shadow_gain
 
-GLANCE_SCALE = 0.69  # of the working size, for a first look with about half the area
+GLANCE_SCALE = 0.85  # of the working size, for the first look
 _CONTEXT = 1.6  # a masked shadow is seen in a window this many times as wide as the mask
 
 
@@ -67,7 +67,7 @@ def after_glance(
     if score < THRESHOLD:
         return relight(seen, seen.pixels, score=score)
     lightened = (found.mask * change.mean(axis=2) > 0.01).astype(np.float32)
-    painted = cv2.dilate(lightened, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (17, 17)))
+    painted = cv2.dilate(lightened, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (21, 21)))
     clean = network(seen, cv2.resize(painted, seen.size), "scene").clean
     return _relit(seen, shadow_gain(seen, clean) * cv2.resize(share, seen.size)[..., None], score)
 

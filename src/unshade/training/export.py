@@ -57,8 +57,8 @@ def export(
     card = Card(list(tasks), size, dataclasses.asdict(shape) if shape else None)
     helper.set_model_props(model, {KEY: card.dump()})
     _check(model.SerializeToString(), module, _example(shape, size, size))
-    if shape and shape.refine and shape.score and "portrait" in tasks:
-        add_shortcut(model.graph)
+    if shape and shape.refine and shape.score and not shape.additive:
+        add_shortcut(model.graph, glances=shape.glances)
     path.write_bytes(model.SerializeToString())
 
 

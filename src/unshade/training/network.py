@@ -29,6 +29,7 @@ class Shape:
     score: bool = False  # also judge how much the picture needs the correction
     sun: bool = False  # also judge whether the light on that skin is hard
     page: bool = False  # also judge whether the picture is of a page
+    glances: bool = False  # with no mask it is run without its second stage
 
 
 class Prediction(NamedTuple):
@@ -172,7 +173,7 @@ class Corrector(nn.Module):
         self.sun_judge = _SunJudge(at4) if shape.sun else None
         self.page_judge = _PageJudge() if shape.page else None
 
-    def forward(self, photo: Tensor, hint: Tensor) -> Prediction:
+    def forward(self, photo: Tensor, hint: Tensor, *, glance: bool = False) -> Prediction:
         """`photo` is N x 3 x H x W sRGB in 0..1, with H and W multiples of 32."""
         _, at4, at8, at16, at32 = self.encoder(_channels_last(photo))
         level = 4 * photo - 2 if self.shape.additive else 1.5 * torch.log(photo + PEDESTAL) + 1.2
@@ -185,7 +186,7 @@ class Corrector(nn.Module):
         change, mask = _enlarge(self.head(at4).float().contiguous(), 4).split([3, 1], 1)
         mask = 8 * mask
         first = change * mask.sigmoid()
-        if self.refiner is not None:
+        if self.refiner is not None and not glance:
             result = level + (4 if self.shape.additive else 1.5) * _vivid(first)
             detail = self.refiner(torch.cat([level, result], 1), at4, at8).float().contiguous()
             change, mask = change + 0.5 * detail[:, :3], mask + 8 * detail[:, 3:]
@@ -209,7 +210,8 @@ class Corrector(nn.Module):
 
     def with_outputs_of(self, other: Shape) -> "Corrector":
         """A copy with the outputs of another shape. One that it lacked starts untrained."""
-        shape = replace(self.shape, **{name: getattr(other, name) for name in OUTPUTS})
+        outputs = {name: getattr(other, name) for name in OUTPUTS}
+        shape = replace(self.shape, **outputs, glances=other.glances)
         network = Corrector(shape, pretrained=False)
         network.load_state_dict(self.state_dict(), strict=False)
         return network

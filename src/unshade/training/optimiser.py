@@ -39,12 +39,15 @@ class Optimiser:
         self.network = network
         named: dict[str, Tensor] = dict(network.named_parameters())
         encoder = [named.pop(name) for name in list(named) if name.startswith("encoder.")]
+        judges = [named.pop(name) for name in list(named) if "_judge." in name]
         dense = [weight for weight in named.values() if weight.ndim > 1 and len(weight) > 16]
         rest = [weight for weight in named.values() if weight.ndim == 1 or len(weight) <= 16]
-        self.parts = (
+        self.parts: list[torch.optim.Optimizer] = [
             Muon(dense, precision),
             torch.optim.AdamW(rest + encoder, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
-        )
+        ]
+        if judges:
+            self.parts.append(torch.optim.AdamW(judges, weight_decay=0.01, fused=True))
 
     def step(self, loss: Tensor, rate: float) -> None:
         self.network.zero_grad()
@@ -52,8 +55,10 @@ class Optimiser:
         # One freak picture among a million random ones must not end the run.
         if not nn.utils.clip_grad_norm_(self.network.parameters(), 0.5).isfinite():
             return
-        for part, share in zip(self.parts, (1, 0.4), strict=True):
-            part.param_groups[0]["lr"] = rate * share
+        # The judges are small and may be new, and at a rate for fine-tuning would never learn.
+        rates = rate, 0.4 * rate, min(12 * rate, 4e-3)
+        for part, own in zip(self.parts, rates, strict=False):
+            part.param_groups[0]["lr"] = own
             part.step()
 
     def state_dict(self) -> list[dict[str, Any]]:

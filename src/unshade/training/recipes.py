@@ -39,7 +39,7 @@ RECIPES = {
     ),
     "scene-synthetic": Recipe(
         tasks=("scene",),
-        shape=Shape(score=True, page=True),
+        shape=Shape(score=True, page=True, glances=True),
         synthesis=scenes.Scenes,
         crops=(256, scenes.GLANCE),
         scored_at=scenes.GLANCE,

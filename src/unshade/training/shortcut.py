@@ -1,6 +1,7 @@
-"""Lets an exported network skip its second stage on a picture with nothing to refine.
+"""Lets an exported network skip its second stage on a picture that does not need it.
 
-The second stage is three fifths of a pass, and most faces have no shadow.
+The second stage is three fifths of a pass. Most faces have no shadow, and a glance at a scene
+needs no detail.
 """
 
 import onnx
@@ -10,8 +11,11 @@ from onnx import TensorProto, helper
 _WORTH_REFINING = 0.3
 
 
-def add_shortcut(graph: onnx.GraphProto) -> None:
-    """Move a `Corrector`'s refiner into a branch, in place. The other branch adds no detail."""
+def add_shortcut(graph: onnx.GraphProto, *, glances: bool) -> None:
+    """Move a `Corrector`'s refiner into a branch, in place. The other branch adds no detail.
+
+    With `glances` it runs only under a mask, and otherwise where the first stage sees a shadow.
+    """
     chance = next(node for node in graph.node if node.op_type == "Sigmoid").output[0]
     coarse = [node for node in graph.node if node.op_type == "Split"][-1].input[0]
     last = next(node for node in graph.node if node.op_type == "DepthToSpace")
@@ -30,10 +34,11 @@ def add_shortcut(graph: onnx.GraphProto) -> None:
     refine = [*refiner, helper.make_node(last.op_type, last.input, ["refined"])]
     refine[-1].attribute.extend(last.attribute)
     skip = [helper.make_node("Sub", [coarse, coarse], ["unrefined"])]
+    sign, least = ("hint", 0.0) if glances else (chance, _WORTH_REFINING)
     choice = [
-        helper.make_node("ReduceMax", [chance], ["highest_chance"], keepdims=0),
-        helper.make_node("Constant", [], ["least_chance"], value_float=_WORTH_REFINING),
-        helper.make_node("Greater", ["highest_chance", "least_chance"], ["worth_refining"]),
+        helper.make_node("ReduceMax", [sign], ["highest_sign"], keepdims=0),
+        helper.make_node("Constant", [], ["least_sign"], value_float=least),
+        helper.make_node("Greater", ["highest_sign", "least_sign"], ["worth_refining"]),
         helper.make_node(
             "If",
             ["worth_refining"],

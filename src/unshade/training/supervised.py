@@ -104,6 +104,7 @@ class SupervisedObjective:
         network.to(self.device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
         network.encoder.freeze_filters()
         self.network: nn.Module = network
+        self.glances = network.shape.glances
         self.identity = dataclasses.asdict(settings)
         self.optimiser = Optimiser(network, self.precision)
         training, validation = pack.split()
@@ -152,6 +153,7 @@ class SupervisedObjective:
         return self.validation(BatchRandom(count, size, self.device))
 
     def _predict(self, network: nn.Module, batch: Batch) -> Prediction:
+        glance = self.glances and batch.photo.shape[-1] == self.recipe.scored_at
         reduced = self.precision != torch.float32
         with torch.autocast(self.device.type, torch.bfloat16, enabled=reduced):
-            return network(batch.photo, batch.hint)
+            return network(batch.photo, batch.hint, glance=glance)

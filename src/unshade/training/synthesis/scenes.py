@@ -52,7 +52,7 @@ class Scenes:
             (self._untouched, 0.36 if glance else 0.1),
             (self._real_shadow, 0.03 * glance * bool(self.photos.shadowed.any())),
         ]
-        return brushed(random, mixed(random, shares), 0.05 if glance else 0.8)
+        return brushed(random, mixed(random, shares), 0 if glance else 0.9)
 
     def _real_shadow(self, random: BatchRandom) -> Batch:
         """It has no truth, so it teaches only the score. A crop may miss the shadow."""
