@@ -1,6 +1,7 @@
 """What a method found in one photo, to be applied at any strength without running it again."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +16,9 @@ from unshade.photo.pixels import bands, brightest
 from unshade.render.correction import Correction
 from unshade.render.layers import encode_layers, layer_outputs, layer_path
 from unshade.render.relighting import PEDESTAL
+from unshade.render.smoothing import grown
 from unshade.storage.outputs import Origin
-from unshade.tasks.subjects import check_numbers
+from unshade.tasks.subjects import Corrections, check_numbers
 
 
 @dataclass(frozen=True)
@@ -39,28 +41,34 @@ class Estimate:
     @property
     def tasks(self) -> tuple[str, ...]:
         """The tasks that found something to change, such as `("portrait", "scene")`."""
-        return tuple(dict.fromkeys(correction.task for correction in self._made))
+        return tuple(dict.fromkeys(each.task for _, each in self.changes))
 
     @property
     def findings(self) -> tuple[str, ...]:
         """What those tasks remove, in words, such as `("hard sun on a face",)`."""
-        return tuple(dict.fromkeys(text for each in self._made for text in each.findings))
+        return tuple(dict.fromkeys(text for _, each in self.changes for text in each.findings))
 
-    @property
-    def _made(self) -> list[Correction]:
-        return [correction for correction in self.corrections if not correction.is_empty]
+    @functools.cached_property
+    def changes(self) -> Corrections:
+        """The corrections that change something within the mask, each with its face's number."""
+        return [
+            (number, each)
+            for number, each in zip(self.numbers, self.corrections, strict=True)
+            if not each.is_empty and (self.within is None or _reaches(each, self.within))
+        ]
 
     def apply(self, strength: float | None = None) -> Photo:
         """The corrected photo at full size; the same object if no pixel changes."""
         strength = OPTIONS["strength"].check(self.strength if strength is None else strength)
-        corrections = self._made
-        if not strength or not corrections:
+        if not strength or not self.changes:
             return self.photo
         pixels = self.photo.pixels.copy()
-        for correction in corrections:
+        for _, correction in self.changes:
             correction.apply(self.photo, pixels, strength)
         if self.within is not None:
             _confine(pixels, self.photo.pixels, self.within)
+        if all(np.array_equal(pixels[rows], self.photo.pixels[rows]) for rows in bands(pixels)):
+            return self.photo
         return self.photo.with_pixels(pixels)
 
     def mask(self) -> np.ndarray:
@@ -111,6 +119,11 @@ class Estimate:
         for output in outputs:
             output.write(files[output.path])
         return list(files)
+
+
+def _reaches(correction: Correction, mask: np.ndarray) -> bool:
+    """Whether any of a correction, which spreads a little when it is enlarged, is in the mask."""
+    return bool((grown(correction.changed, 5) * correction.view.sample(mask)).any())
 
 
 def _confine(pixels: np.ndarray, original: np.ndarray, mask: np.ndarray) -> None:

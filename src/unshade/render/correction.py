@@ -88,7 +88,7 @@ class Correction:
             fill_in(part, white, to_part, fill, self.alpha, min(strength, 1))
             return
         gain = log_gain(working, clean)
-        gain *= (self.clean != self.view.pixels).any(axis=2, keepdims=True)
+        gain *= self.changed[..., None]
         before = part.copy() if tone else part
         light_up(part, white, to_part, working, gain, strength)
         if tone:
@@ -113,6 +113,13 @@ class Correction:
         if self.alpha is not None:
             return not self.alpha.any()
         return np.array_equal(self.clean, self.view.pixels)
+
+    @property
+    def changed(self) -> np.ndarray:
+        """Which working pixels it changes, h x w."""
+        return (
+            (self.clean != self.view.pixels).any(axis=2) if self.alpha is None else self.alpha > 0
+        )
 
 
 def relight(

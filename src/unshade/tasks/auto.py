@@ -93,9 +93,8 @@ def _left_over(seen: View, faces: Sequence[Face], corrections: Sequence[Correcti
         cv2.fillPoly(taken, [np.rint(seen.locate(face.landmarks[OVAL, :2])).astype(np.int32)], 1)
     for correction in corrections:
         own = correction.view
-        changed = (correction.clean != own.pixels).any(axis=2)
         # A small face's pixels are finer than the scene's, and could fall between them.
-        changed = grown(changed, _REACH + 2 * round(seen.step / own.step))
+        changed = grown(correction.changed, _REACH + 2 * round(seen.step / own.step))
         to_own = chain(cv2.invertAffineTransform(own.to_photo), seen.to_photo)
         taken |= warp(changed.view(np.uint8), to_own, seen.size, cv2.INTER_NEAREST)
     distance = cv2.distanceTransform(1 - taken, cv2.DIST_L2, 3)

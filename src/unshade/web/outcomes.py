@@ -1,18 +1,12 @@
 """What an estimate changes in a photo, as a job's status and a result's headers tell it."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-import cv2
-import numpy as np
 from pydantic import BaseModel, Field
 
 from unshade.api.result import Estimate
 from unshade.photo import Photo
-from unshade.render.correction import Correction
-
-_SPREAD = np.ones((5, 5))  # working pixels that a change may reach when it is enlarged
 
 
 class Change(BaseModel):
@@ -42,31 +36,21 @@ class Result:
 
 
 def outcome_of(estimate: Estimate) -> Outcome:
-    changes = list(_changes(estimate))
+    changes = [
+        Change(face=number, task=each.task, findings=list(each.findings))
+        for number, each in estimate.changes
+    ]
     return Outcome(
-        tasks=list(dict.fromkeys(change.task for change in changes)),
-        findings=list(dict.fromkeys(text for change in changes for text in change.findings)),
+        tasks=list(estimate.tasks),
+        findings=list(estimate.findings),
         score=estimate.score,
         changes=changes,
     )
 
 
 def result_of(estimate: Estimate, strength: float | None = None) -> Result:
-    """If no pixel changes, no task is named, and the photo is the one that encodes as its file."""
+    """If no pixel changes, no task is named."""
     photo = estimate.apply(strength)
-    if photo is estimate.photo or np.array_equal(photo.pixels, estimate.photo.pixels):
+    if photo is estimate.photo:
         return Result(estimate.photo, Outcome(score=estimate.score))
     return Result(photo, outcome_of(estimate))
-
-
-def _changes(estimate: Estimate) -> Iterator[Change]:
-    for number, each in zip(estimate.numbers, estimate.corrections, strict=True):
-        if not each.is_empty and (estimate.within is None or _reaches(each, estimate.within)):
-            yield Change(face=number, task=each.task, findings=list(each.findings))
-
-
-def _reaches(correction: Correction, mask: np.ndarray) -> bool:
-    """Whether any of a correction is left once it is confined to the mask."""
-    view, alpha = correction.view, correction.alpha
-    changed = (correction.clean != view.pixels).any(axis=2) if alpha is None else alpha > 0
-    return bool((cv2.dilate(changed.astype(np.uint8), _SPREAD) * view.sample(mask)).any())

@@ -15,6 +15,8 @@ from unshade.training.synthesis.designs import CHINESE, Designer
 from unshade.training.synthesis.filters import blur, look, step
 from unshade.training.synthesis.stages import Photos
 
+_BOXES = (0.4, "blank"), (0.35, "photo"), (0.25, "photo"), (0.15, "photo"), (0.2, "tint")
+
 
 class Pages:
     def __init__(self, pack: Pack, designer: Designer, photos: Photos, variety: int) -> None:
@@ -37,9 +39,11 @@ class Pages:
         where = random.place(zoom * torch.cat([shape, random.chance(1)], 1), angle) / slant + shift
         where = where + random.field(4, 2) * zoom * random.uniform(0, 0.02)  # the paper's curl
 
-        sheet = random.pick(self.sheets, self.weights)
+        sheet = random.either(
+            0.4, self._small_print(random), random.pick(self.sheets, self.weights)
+        )
         # Sampling a larger picture skips pixels, so small print is blurred first.
-        sheet = blur(sheet, (0.4 * zoom * PAGE / random.size).clamp(0.3), 3)
+        sheet = blur(sheet, (random.uniform(0.35, 0.6) * zoom * PAGE / random.size).clamp(0.3), 3)
         ink = random.either(0.65, random.uniform(0, 0.25), random.uniform(0, 0.7, 3))
         ink = random.either(0.15, random.uniform(0.4, 0.75), ink)  # pencil
         paper = random.normal(0.06, 3) + random.normal(0.3, 3) * random.chance(0.12)
@@ -53,10 +57,17 @@ class Pages:
         desk = desk * random.either(0.3, random.log_uniform(0.03, 0.5), 1)
         return torch.lerp(desk, page, step(1 - where.abs().amax(1, keepdim=True), 0.01))
 
+    def _small_print(self, random: BatchRandom) -> Tensor:
+        """The middles of four sheets on one, within a margin, as in a journal."""
+        middle = slice(PAGE // 8, -PAGE // 8)
+        parts = [random.pick(self.sheets, self.weights)[..., middle, middle] for _ in range(4)]
+        columns = torch.cat([torch.cat(parts[:2], 2), torch.cat(parts[2:], 2)], 3)
+        return F.pad(F.avg_pool2d(columns, 2), [PAGE // 8] * 4, value=1)
+
     def _illustrated(self, random: BatchRandom, page: Tensor, where: Tensor) -> Tensor:
         """With blank stretches, and boxes that hold a photo or a tint, in the part that shows."""
         photo = F.adaptive_avg_pool2d(self.photos.draw(random, self.photos.any).light, 96)
-        for share, kind in ((0.4, "blank"), (0.35, "photo"), (0.2, "photo"), (0.2, "tint")):
+        for share, kind in _BOXES:
             within = (where - random.uniform(-0.6, 0.6, 2)) / random.uniform(0.1, 0.55, 2)
             box = step(1 - within.abs().amax(1, keepdim=True), 0.03) * random.chance(share)
             if kind == "photo":
