@@ -2,7 +2,8 @@
 
 No network here tells a face from a wheel or a dog alone, but they seldom err together. A face's
 evidence is a weighted sum of their logits, and 0 is enough. The weights are a logistic
-regression's, rounded, on about 1,000 doubtful hints in everyday photos (model-labelled).
+regression's, rounded, on about 700 doubtful hints in `everyday/train` (model-labelled). Its
+constant is lowered until one in twenty of the false ones passes.
 """
 
 import functools
@@ -110,7 +111,7 @@ class Judge:
         second = NEAR.examine(self._pyramid, surer, cell=64, span=2)
         candidates = []
         for (hint, look), closer in zip(pairs, second, strict=True):
-            evidence = 0.9 * hint.logit + 0.3 * look.logit + closer.logit
+            evidence = 0.8 * hint.logit + 0.2 * look.logit + 1.15 * closer.logit
             if closer.logit > least and evidence > -0.75:
                 candidates.append(_Candidate(_surest_first(hint, closer), evidence))
         return sorted(candidates, key=lambda each: -each.evidence)
@@ -129,7 +130,7 @@ class Judge:
         open_cases = []
         near = NEAR.examine(self._pyramid, [each.aligned for each in fitted], cell=64, span=2)
         for finding, look in zip(fitted, near, strict=True):
-            finding = replace(finding, evidence=finding.evidence + 1.5 * look.logit)
+            finding = replace(finding, evidence=finding.evidence + 1.3 * look.logit)
             if finding.evidence > _LAST_LOOK[1]:
                 self._add(finding)
             elif finding.evidence > _LAST_LOOK[0]:
@@ -137,7 +138,7 @@ class Judge:
 
         far = FAR.examine(self._pyramid, [each.aligned for each in open_cases], cell=64, span=2.6)
         for finding, look in zip(open_cases, far, strict=True):
-            if (evidence := finding.evidence + 0.7 * look.logit) > 0:
+            if (evidence := finding.evidence + 0.75 * look.logit) > 0:
                 self._add(replace(finding, evidence=evidence))
 
     def _best_fit(self, candidate: _Candidate) -> Face:
@@ -161,7 +162,7 @@ def _evidence_of_fit(face: Face, up: float) -> float:
     """The landmark network doubts every profile, and things lie at all angles while heads don't."""
     score = min(max(face.score, 0.05), 0.99995)
     tilt = abs(math.remainder(face.frame()[2] - up, math.tau))
-    return 0.15 * math.log(score / (1 - score)) - 1.9 * min(tilt, 1) - 1.25
+    return 0.1 * math.log(score / (1 - score)) - 2.1 * min(tilt, 1) - 0.9
 
 
 def _surest_first(*spots: Spot) -> list[Spot]:
