@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 
 from unshade.errors import ModelError, OptionError
-from unshade.models.network_file import Card
+from unshade.models.network_file import JUDGEMENTS, Card
 from unshade.render.scores import plainness
 from unshade.render.view import Size, View
 
@@ -19,8 +19,10 @@ class Prediction:
     score: float  # how much the picture needs the correction, 0..1
     mask: np.ndarray | None  # h x w: the chance that a pixel is spoiled
     skin: np.ndarray | None  # h x w: the chance that it is the subject's bare skin
-    sun: float  # the chance that the light on that skin is hard; 0 if the network cannot tell
-    page: float  # the chance that the picture is of a page; likewise
+    # Chances, each 0 from a network that has not learnt to judge it.
+    sun: float  # that the light on the skin is hard
+    hat: float  # that the subject wears a hat
+    page: float  # that the picture is of a page
 
 
 class Network:
@@ -63,7 +65,7 @@ class Network:
         names = (output.name for output in self.session.get_outputs())
         found = {name: each[0] for name, each in zip(names, results, strict=True)}
         score = found.pop("score", None)
-        sun, page = (float(found.pop(name, 0)) for name in ("sun", "page"))
+        judged = {name: float(found.pop(name, 0)) for name in JUDGEMENTS}
         # Under a mask there is no doubt to judge, and some networks have learnt no score.
         if score is None or mask is not None:
             change = np.abs(found["clean"] - photo).max(axis=0)
@@ -71,7 +73,7 @@ class Network:
             score = plainness(np.sum(change**4 * counted) / (counted.sum() + 1e-6))
         planes = {name: cv2.merge(list(each)) for name, each in found.items()}
         return Prediction(
-            planes["clean"], float(score), planes.get("mask"), planes.get("skin"), sun, page
+            planes["clean"], float(score), planes.get("mask"), planes.get("skin"), **judged
         )
 
 

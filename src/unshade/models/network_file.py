@@ -10,6 +10,7 @@ from typing import Any
 from unshade.errors import ModelError
 
 FORMAT = 2  # in format 1 there is no `skin` or `score`
+JUDGEMENTS = ("sun", "hat", "page")  # outputs that a network may have: one chance for a picture
 KEY = "unshade"
 _WEIGHTS = Path(__file__).parent / "weights"
 

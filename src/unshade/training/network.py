@@ -7,15 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from unshade.models.network_file import JUDGEMENTS
 from unshade.render.relighting import PEDESTAL
 from unshade.training.encoder import CHANNELS, Encoder
 
-OUTPUTS = (
-    "skin",
-    "score",
-    "sun",
-    "page",
-)  # those that a network may have, beside the picture and mask
+OUTPUTS = ("skin", "score", *JUDGEMENTS)  # those that it may have, beside the picture and mask
 
 
 @dataclass(frozen=True)
@@ -28,6 +24,7 @@ class Shape:
     skin: bool = False  # also find the subject's bare skin
     score: bool = False  # also judge how much the picture needs the correction
     sun: bool = False  # also judge whether the light on that skin is hard
+    hat: bool = False  # also judge whether the subject wears a hat
     page: bool = False  # also judge whether the picture is of a page
     glances: bool = False  # with no mask it is run without its second stage
 
@@ -42,6 +39,7 @@ class Prediction(NamedTuple):
     skin: Tensor | None  # logits: is it the subject's bare skin?
     score: Tensor | None  # N logits
     sun: Tensor | None  # N logits
+    hat: Tensor | None  # N logits
     page: Tensor | None  # N logits
 
 
@@ -141,8 +139,8 @@ class _SunJudge(nn.Module):
         return self.out(F.relu(self.mix(torch.cat(pooled, 1)))).float()[:, 0]
 
 
-class _PageJudge(nn.Module):
-    """Pools the encoder's own features, which tell writing from gravel or ripples."""
+class _ContentJudge(nn.Module):
+    """Pools the encoder's own features, which tell a hat from hair, or writing from gravel."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -150,7 +148,7 @@ class _PageJudge(nn.Module):
         self.out = nn.Linear(2 * 48, 1)
 
     def forward(self, at16: Tensor, at32: Tensor) -> Tensor:
-        pooled = [F.relu(x).mean((2, 3)) for x in (self.fine(at16), self.coarse(at32))]
+        pooled = [F.relu(x).mean((2, 3)) for x in (self.fine(0.3 * at16), self.coarse(0.3 * at32))]
         return 4 * self.out(torch.cat(pooled, 1)).float()[:, 0]
 
 
@@ -171,7 +169,8 @@ class Corrector(nn.Module):
         self.skin = nn.Sequential(_conv(at4, 24), nn.ReLU(), _head(24, 1)) if shape.skin else None
         self.scorer = _Scorer(at8) if shape.score else None
         self.sun_judge = _SunJudge(at4) if shape.sun else None
-        self.page_judge = _PageJudge() if shape.page else None
+        self.hat_judge = _ContentJudge() if shape.hat else None
+        self.page_judge = _ContentJudge() if shape.page else None
 
     def forward(self, photo: Tensor, hint: Tensor, *, glance: bool = False) -> Prediction:
         """`photo` is N x 3 x H x W sRGB in 0..1, with H and W multiples of 32."""
@@ -205,7 +204,8 @@ class Corrector(nn.Module):
             skin=None if skin is None else _enlarge(skin, 4),
             score=None if self.scorer is None else self.scorer(at8, context, change, chance),
             sun=sun,
-            page=None if self.page_judge is None else self.page_judge(0.3 * at16, 0.3 * at32),
+            hat=None if self.hat_judge is None else self.hat_judge(at16, at32),
+            page=None if self.page_judge is None else self.page_judge(at16, at32),
         )
 
     def with_outputs_of(self, other: Shape) -> "Corrector":

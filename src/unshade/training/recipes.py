@@ -25,7 +25,7 @@ class Recipe:
 RECIPES = {
     "portrait": Recipe(
         tasks=("portrait",),
-        shape=Shape(skin=True, score=True, sun=True),
+        shape=Shape(skin=True, score=True, sun=True, hat=True),
         synthesis=portraits.Portraits,
         prior=0.6,  # real hat shadows score lower than the synthetic ones that calibrate it
     ),

@@ -13,6 +13,7 @@ from torch.nn import functional as F
 
 from unshade.errors import OptionError
 from unshade.models.devices import fast_precision, torch_device
+from unshade.models.network_file import JUDGEMENTS
 from unshade.training import report
 from unshade.training.calibration import calibrate
 from unshade.training.export import export
@@ -61,10 +62,9 @@ def losses(found: Prediction, batch: Batch) -> dict[str, Tensor]:
         terms["skin"] = 0.04 * F.binary_cross_entropy_with_logits(found.skin, batch.skin)
     if found.score is not None:
         terms["score"] = 0.015 * _where_known(found.score, batch.need)
-    if found.sun is not None:
-        terms["sun"] = 0.006 * _where_known(found.sun, batch.sun)
-    if found.page is not None:
-        terms["page"] = 0.006 * _where_known(found.page, batch.page)
+    for name in JUDGEMENTS:
+        if (logits := getattr(found, name)) is not None:
+            terms[name] = 0.006 * _where_known(logits, getattr(batch, name))
     return terms
 
 

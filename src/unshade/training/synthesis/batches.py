@@ -23,6 +23,7 @@ class Batch(NamedTuple):
     skin: Tensor
     need: Tensor  # N: the score to give, or NaN where it is unknown or a mask has settled it
     sun: Tensor  # N: how hard the light on the skin is, 0..1, or NaN where that is unknown
+    hat: Tensor  # N: 1 if the subject wears one
     page: Tensor  # N: 1 for a photo of a page
 
 
@@ -52,7 +53,9 @@ def photographed(
     nothing = torch.zeros_like(mask)
     need = plainness((change * salience).square().square().mean((1, 2, 3)))
     skin, unknown = nothing + skin * inside, torch.full_like(need, math.nan)
-    return Batch(photo, clean, nothing, mask, nothing + weight, skin, need, unknown, 0 * need)
+    return Batch(
+        photo, clean, nothing, mask, nothing + weight, skin, need, unknown, 0 * need, 0 * need
+    )
 
 
 def mixed(

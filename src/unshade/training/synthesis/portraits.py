@@ -133,7 +133,7 @@ def _photographed(
     spoiled, clean = develop(spoiled), develop(clean)
     # The same error is a larger part of a dark face's brightness.
     darkness = (0.5 / (mean_over(camera.grey(clean), head.skin) + 0.01)).clamp(0.75, 1.9)
-    return photographed(
+    batch = photographed(
         random,
         spoiled,
         clean,
@@ -143,3 +143,4 @@ def _photographed(
         softest=2.2,
         salience=salience * darkness.sqrt(),
     )
+    return batch._replace(hat=((head.hat * head.inside).mean((1, 2, 3)) > 0.01).float())

@@ -42,14 +42,14 @@ class Scenes:
         # A scene is first judged at a glance, and then corrected at full size under a mask.
         glance = random.size <= GLANCE
         shares = [
-            (self._real_pair, (0.08 if glance else 0.25) * bool(len(self.pairs))),
-            (self._moved_shadow, (0.05 if glance else 0.12) * bool(len(self.pairs))),
+            (self._real_pair, (0.08 if glance else 0.22) * bool(len(self.pairs))),
+            (self._moved_shadow, (0.07 if glance else 0.16) * bool(len(self.pairs))),
             (self._on_ground, 0.04 if glance else 0.13),
             (self._staged, 0.27 if glance else 0.28),
             (self._behind_real_subject, 0.1 * bool(self.photos.before_wall.any())),
             (self._over_photo, 0.07),
             (self._over_page, 0.09 if glance else 0.02),
-            (self._untouched, 0.36 if glance else 0.1),
+            (self._untouched, 0.33 if glance else 0.1),
             (self._real_shadow, 0.03 * glance * bool(self.photos.shadowed.any())),
         ]
         return brushed(random, mixed(random, shares), 0 if glance else 0.9)
@@ -226,7 +226,7 @@ def _exposed(random: BatchRandom, light: Tensor, passing: Tensor, weight: Number
     metered = random.log_uniform(0.1, 0.7) / light.mean((1, 2, 3), True).clamp(0.01)
     lamp = (random.either(0.15, random.uniform(0, 0.9), 0) * random.rgb(0.4, -0.2, -1.3)).exp()
     light = light * metered.clamp(max=6) ** random.uniform(0, 0.8) * lamp
-    light = light * random.either(0.08, random.uniform(1.3, 2.5), 1)  # a backdrop burnt to white
+    light = light * random.either(0.12, random.uniform(1.3, 2.5), 1)  # a backdrop burnt to white
     develop = camera.tone_curve(random, random.chance(0.7))
     batch = photographed(random, develop(light * passing), develop(light), weight=weight)
     return batch._replace(weight=torch.maximum(batch.weight, batch.mask))
