@@ -67,7 +67,7 @@ def after_glance(
     if score < THRESHOLD:
         return relight(seen, seen.pixels, score=score)
     lightened = (found.mask * change.mean(axis=2) > 0.01).astype(np.float32)
-    painted = cv2.dilate(lightened, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (21, 21)))
+    painted = cv2.dilate(lightened, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (31, 31)))
     clean = network(seen, cv2.resize(painted, seen.size), "scene").clean
     return _relit(seen, shadow_gain(seen, clean) * cv2.resize(share, seen.size)[..., None], score)
 

@@ -49,7 +49,8 @@ class Scenes:
             (self._behind_real_subject, 0.1 * bool(self.photos.before_wall.any())),
             (self._over_photo, 0.07),
             (self._over_page, 0.09 if glance else 0.02),
-            (self._untouched, 0.33 if glance else 0.1),
+            (self._bare_backdrop, 0.05 * glance),
+            (self._untouched, 0.31 if glance else 0.1),
             (self._real_shadow, 0.03 * glance * bool(self.photos.shadowed.any())),
         ]
         return brushed(random, mixed(random, shares), 0 if glance else 0.9)
@@ -62,6 +63,10 @@ class Scenes:
     def _untouched(self, random: BatchRandom) -> Batch:
         stage = self.photos.draw(random, self.photos.any)
         return _as_it_is(random, stage, _trust(stage))
+
+    def _bare_backdrop(self, random: BatchRandom) -> Batch:
+        """Bricks, tiles and blinds are neither shadows nor lines of print."""
+        return _as_it_is(random, _flat(self.grounds.surface(random, painted=0)), _UNSURE)
 
     def _pair(self, random: BatchRandom) -> tuple[Tensor, Tensor]:
         """A real pair in linear light, which differs only in its shadow."""
@@ -158,7 +163,7 @@ class Scenes:
 
     def _over_page(self, random: BatchRandom) -> Batch:
         light = self.pages.lay_on(random, self.grounds.draw(random, painted=0.5)[0])
-        stage = Stage(light, *[torch.zeros_like(light[:, :1])] * 2)
+        stage = _flat(light)
         hidden = self._phones_shadow(random, stage) * random.chance(0.85)
         batch = _exposed(random, light, _indoors(random, stage, hidden), 1)
         return batch._replace(page=batch.page + 1)
@@ -168,6 +173,12 @@ class Scenes:
         raised, area = stage.subject * random.normal(0.08, 2), 1 - stage.people
         outline = shade.silhouette(random, self.silhouettes, raised, (0.45, 1.2), area)
         return _penumbra(random, outline, 0.8, 22) * area
+
+
+def _flat(light: Tensor) -> Stage:
+    """With nothing standing on it."""
+    nothing = torch.zeros_like(light[:, :1])
+    return Stage(light, nothing, nothing)
 
 
 def _beside_subject(random: BatchRandom, stage: Stage) -> Tensor:

@@ -75,8 +75,8 @@ class Grounds:
 
         `painted` is the share of walls and tables, whose texture is faint.
         """
-        light = self._surface(random, painted)
-        other = self._surface(random, painted) * random.log_uniform(0.15, 1.5)
+        light = self.surface(random, painted)
+        other = self.surface(random, painted) * random.log_uniform(0.15, 1.5)
         turn = random.uniform(0, 2 * math.pi)
         place = random.place(random.log_uniform(0.7, 2.5), turn, random.normal(0.4, 2))
         outline = look(random.pick(self.silhouettes), place)
@@ -97,7 +97,7 @@ class Grounds:
         ink = ink * (shade.relief(light, 3, 6) * random.uniform(0, 1)).exp()
         return torch.lerp(light, ink, printed * random.uniform(0.85, 1) * random.chance(0.22))
 
-    def _surface(self, random: BatchRandom, painted: float) -> Tensor:
+    def surface(self, random: BatchRandom, painted: float) -> Tensor:
         angle = random.either(0.5, random.normal(0.1), random.uniform(0, 2 * math.pi))
         zoom = random.log_uniform(0.4, 1.15) * random.normal(0.12, 2).exp()
         slant = 1 + random.coordinates()[:, 1:] * random.either(0.4, random.uniform(0, 0.45), 0)
