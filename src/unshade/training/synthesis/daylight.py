@@ -13,15 +13,10 @@ from unshade.training.synthesis.heads import Head
 
 
 class Daylight:
-    """`sunny` is 1 for hard sun and 0 for the picture's own light; `fill` is the sky's share.
+    """`sunny` is 1 for hard sun and 0 for the picture's own light; `fill` is the sky's share."""
 
-    `hollow` scales how much darker eye sockets and creases are without the sun.
-    """
-
-    def __init__(
-        self, random: BatchRandom, head: Head, sunny: Tensor, fill: Tensor, hollow: float
-    ) -> None:
-        self.random, self.head, self.hollow = random, head, hollow
+    def __init__(self, random: BatchRandom, head: Head, sunny: Tensor, fill: Tensor) -> None:
+        self.random, self.head, self.sunny = random, head, sunny
         across = random.either(0.2, random.normal(1.4), random.normal(0.65)).clamp(-2.2, 2.2)
         down = random.uniform(-1.2, 0.1)
         self.sun = torch.cat([across, down, random.chance(1)], 1)
@@ -32,7 +27,7 @@ class Daylight:
         # Eye sockets and creases are dark under the sky, and the sun fills them in.
         hollows = shade.relief(head.light, random.uniform(3, 12), 20) * random.rgb(0.85, 1, 1.05)
         self.hollows = hollows * head.person * random.chance(0.9)
-        filled = (self.hollows * sunny * random.uniform(-0.45 * hollow, 0.03)).exp()
+        filled = (self.hollows * sunny * random.uniform(-0.35, 0.03)).exp()
         self.direct = (1 - fill) * direct * filled
         self.lit = head.light * (self.sky + self.direct) + self.gloss
         self.exposure = self._exposure(sunny)
@@ -47,7 +42,7 @@ class Daylight:
         """The head with this share of the sun hidden, and the sky dimmed by this log."""
         random = self.random
         reaching = 1 - self._scattered(hidden)
-        uneven = self.hollows * random.uniform(-0.15, 0.5 * self.hollow)
+        uneven = self.hollows * random.uniform(-0.15, 0.2 + 0.2 * self.sunny)
         uneven = uneven + random.field(6, 3) * random.uniform(0, 0.07)
         sky = self.sky * (hidden * uneven - sky_lost).exp()
         return self.head.light * (sky + self.direct * reaching) + self.gloss * reaching
@@ -77,11 +72,12 @@ class Daylight:
         """How fill light varies over the head: mostly from above, and coloured by its surround."""
         random, height = self.random, self.head.height
         across, down = normals[:, :1], normals[:, 1:2]
-        slope = random.normal(0.35) * across + (random.normal(0.35) - 0.2) * down
+        slope = random.normal(0.35) * across + (random.normal(0.3) - 0.2 - 0.15 * self.sunny) * down
         ground = random.normal(0.12, 3) + random.uniform(0, 0.4) * random.rgb(0.5, 0, -0.8)
         bounce = random.normal(0.12, 3) * across + ground * down
         open_sky = (height - wide_blur(height, 9)).clamp(-0.04, 0.04) * random.uniform(0, 12)
-        return ((slope + bounce + open_sky + 0.1 * random.field(4)) * random.chance(0.75)).exp()
+        uneven = random.either(0.5, 1, self.sunny)
+        return ((slope + bounce + open_sky + 0.1 * random.field(4)) * uneven).exp()
 
     def _scattered(self, light: Tensor) -> Tensor:
         """Light travels a few millimetres under the skin, and red furthest."""

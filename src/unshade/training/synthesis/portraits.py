@@ -27,10 +27,10 @@ class Portraits:
 
     def __call__(self, random: BatchRandom) -> Batch:
         shares = [
-            (self._cast_shadow, 0.48),
-            (self._new_hat, 0.19),
-            (self._own_hat, 0.11 * bool(self.heads.in_hats.any())),
-            (self._untouched, 0.16),
+            (self._cast_shadow, 0.52),
+            (self._new_hat, 0.15),
+            (self._own_hat, 0.1 * bool(self.heads.in_hats.any())),
+            (self._untouched, 0.17),
             (self._hard_sun, 0.06 * bool(self.heads.sunlit.any())),
         ]
         return mixed(random, shares)
@@ -58,7 +58,7 @@ class Portraits:
         sunny = random.chance(0.62)
         level = random.either(0.7, random.uniform(-3.2, -1.1), random.uniform(-1.5, -0.4))
         fill = shade.fill_light(random, level, random.either(0.2, -0.4, 0.85))
-        day = Daylight(random, head, sunny, fill, hollow=0.6)
+        day = Daylight(random, head, sunny, fill)
         relief = (head.height - 0.6) * random.either(0.8, random.uniform(0.4, 1.2), 0)
         bend = day.sun[:, :2] * relief
         outline = shade.silhouette(
@@ -86,7 +86,7 @@ class Portraits:
         real = headwear.upper_shade(head) * self.heads.shaded[head.number].view(-1, 1, 1, 1)
         real = real * blur(head.bare, 1, 2)
         head = head._replace(light=head.light * real.exp())
-        return _under_hat(random, head, real * random.uniform(1, 1.6), 0.68)
+        return _under_hat(random, head, real * random.uniform(0.9, 1.4), 0.68)
 
 
 def _under_hat(random: BatchRandom, head: Head, real: Number, share: float) -> Batch:
@@ -96,15 +96,15 @@ def _under_hat(random: BatchRandom, head: Head, real: Number, share: float) -> B
     level = torch.lerp(random.uniform(-2.6, -0.5), random.uniform(-3.8, -1.2), sunny)
     # Little sky reaches under a brim, and the light that does has bounced off skin.
     fill = shade.fill_light(random, level, random.either(0.6, -0.8, 0.5))
-    day = Daylight(random, head, sunny * random.chance(0.75), fill, hollow=1)
+    day = Daylight(random, head, sunny * random.chance(0.75), fill)
     hidden, close = headwear.shade_under_hat(random, head, sunny)
     cast = cast * (mean_over(hidden, head.skin) < 0.85)
     sky_lost = close * random.uniform(0, 2) * random.rgb(0.9, 1.02, 1.08)
     shadowed = day.shadowed(hidden * cast, sky_lost * cast) * torch.as_tensor(-real).exp()
-    # Skin comes up to the cheeks' level. Hair and sunglasses under the brim stay as they are.
+    # Skin comes up towards the cheeks' level. Hair and sunglasses under the brim stay as they are.
     spoiled = torch.lerp(day.lit, shadowed, head.person * (1 - head.hat))
     hollows = headwear.upper_shade(head._replace(light=day.lit)) * hidden * cast
-    clean = torch.lerp(spoiled, day.lit * (0.85 * hollows).exp(), blur(head.bare, 0.8, 2))
+    clean = torch.lerp(spoiled, day.lit * (0.3 * hollows).exp(), blur(head.bare, 0.8, 2))
     # Hats are mostly met in whole-length photos, where the face is small and contrasty.
     contrast = random.either(0.5, random.uniform(0, 0.3), 0)
     middle = mean_over(camera.grey(day.lit), head.skin).clamp(0.01)
