@@ -2,6 +2,6 @@
 
 from unshade.faces.detection import face_in_box, find_faces
 from unshade.faces.face import Face
-from unshade.faces.parts import person_matte, regions, share
+from unshade.faces.parts import features, person_matte, regions, share
 
-__all__ = ["Face", "face_in_box", "find_faces", "person_matte", "regions", "share"]
+__all__ = ["Face", "face_in_box", "features", "find_faces", "person_matte", "regions", "share"]

@@ -13,7 +13,13 @@ from unshade.render.view import View, grid
 
 
 def regions(face: Face, view: View) -> dict[str, np.ndarray]:
-    """Masks (h x w, float32 in 0..1) of the face, the person, bare skin and each feature."""
+    """The `features`, and the person."""
+    parts = features(face, view)
+    return parts | {"person": np.maximum(person_matte(view.pixels), parts["face"]) * view.inside}
+
+
+def features(face: Face, view: View) -> dict[str, np.ndarray]:
+    """Masks (h x w, float32 in 0..1) of the face, its bare skin and each feature."""
     points = view.locate(face.landmarks[:, :2])
     unit = face.radius / view.step / 25
 
@@ -34,7 +40,6 @@ def regions(face: Face, view: View) -> dict[str, np.ndarray]:
         "glasses": hulls([127, 162, 105, 334, 389, 356, 347, 118], grow=0),  # where they would sit
     }
     parts["skin"] = parts["face"] * (parts["brows"] + parts["eyes"] + parts["mouth"] == 0)
-    parts["person"] = np.maximum(person_matte(view.pixels), parts["face"]) * view.inside
     return parts
 
 

@@ -18,7 +18,7 @@ from unshade.tasks.fast import FastMethod, Progress
 from unshade.tasks.options import Options
 from unshade.tasks.subjects import Corrections, Subject, correct_each, named
 
-_PAGE = 0.5  # the least chance that a photo is of a page
+_PAGE = 0.3  # the least chance that a photo is of a page
 _PRINTED_FACE = 1 / 12  # of the photo's longer side; a face with a larger radius is the subject
 _REACH = 7  # a square of working pixels that holds all that one pixel's gain spreads to
 

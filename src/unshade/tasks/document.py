@@ -14,6 +14,7 @@ from unshade.render.view import View, affine, view
 from unshade.tasks.options import Options
 from unshade.tasks.page_background import Background, background_of, halved
 from unshade.tasks.paper import find_paper, off_the_page
+from unshade.tasks.scene import GLANCE_SCALE
 
 _SIDE = 672  # of the working picture at most; it shows the paper between lines of small print
 _LEAST_PAPER = 0.08  # of the frame; with less, there is no page to read the light from
@@ -56,8 +57,8 @@ def estimate(
 
 def _network_gain(network: Network, seen: View, mask: np.ndarray | None) -> np.ndarray:
     """The scene network's log gain, h x w. Its score is about everyday photos, so is not asked."""
-    # Only its broad opinion is used, which it gives as well at half size, in a quarter of the time.
-    small = seen.resized(network.working_size(np.array(seen.size), scale=0.5))
+    # Only its broad opinion is used, and a glance gives that in a third of the time.
+    small = seen.resized(network.working_size(np.array(seen.size), GLANCE_SCALE))
     clean = network(small, None if mask is None else small.sample(mask), "scene").clean.clip(0, 1)
     return cv2.resize(luma(log_gain(small.pixels, clean)), seen.size)
 

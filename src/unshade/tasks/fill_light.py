@@ -12,6 +12,8 @@ _SHARE = 0.7  # of the gap to the lit skin, in log; a face with no shading at al
 _MODELLING = 0.1  # a gap this small is the face's shape, and stays
 _RICHER = 1.15  # lit skin is paled by its gloss, and the same hue in half shade would look grey
 _MOST = 1.2  # log gain; deeper shade holds more noise than skin
+_SOFT_TO_HARD = (25, 55)  # the range of L* over a face
+_FEWEST = 20  # pixels of skin to measure
 
 
 def fill_light(pixels: np.ndarray, skin: np.ndarray, parts: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -19,7 +21,7 @@ def fill_light(pixels: np.ndarray, skin: np.ndarray, parts: Mapping[str, np.ndar
     bare = (2.5 * skin - 1).clip(0, 1)
     plain = bare * (1 - parts["face"] + parts["skin"])  # less the eyes, brows and lips
     sample = plain * parts["face"] > 0.9
-    if sample.sum() < 20:
+    if sample.sum() < _FEWEST:
         return np.zeros_like(pixels)
     colour = np.log(pixels + PEDESTAL)
     level = colour.mean(axis=2)
@@ -39,6 +41,14 @@ def fill_light(pixels: np.ndarray, skin: np.ndarray, parts: Mapping[str, np.ndar
     # Shade is lit by the sky or by the ground. Brightened as it is, it turns orange or magenta.
     tint = (_RICHER * lit_hue - blur(hue, len(level) / 128)) * (0.7 + 0.3 * is_skin[..., None])
     return (gain + tint * (gain / 0.45).clip(0, 0.8)) * bare[..., None]
+
+
+def contrast(pixels: np.ndarray, skin: np.ndarray) -> float:
+    """How far apart the skin's light and shade are: 0 as in soft light, to 1 as in hard sun."""
+    lightness = cv2.cvtColor(blur(pixels, 1.2), cv2.COLOR_RGB2Lab)[..., 0][skin > 0.8]
+    if len(lightness) < _FEWEST:
+        return 0.0
+    return float(np.interp(np.ptp(np.quantile(lightness, (0.08, 0.85))), _SOFT_TO_HARD, (0, 1)))
 
 
 def _beard(gap: np.ndarray, plain: np.ndarray, parts: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -1,24 +1,24 @@
 """Shadows on a face."""
 
 import functools
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unshade.faces import Face, regions
+from unshade.faces import Face, features
 from unshade.faces.face import HEAD, NOSE_TIP
-from unshade.models.network import Network, Prediction
+from unshade.models.network import Network
 from unshade.photo import Photo
 from unshade.render.correction import Correction, gained, relight
 from unshade.render.scores import THRESHOLD
 from unshade.render.view import View, bounds, view
-from unshade.tasks.fill_light import fill_light
+from unshade.tasks.fill_light import contrast, fill_light
 from unshade.tasks.options import Options
 from unshade.tasks.shadow_gain import past_the_frame, shadow_gain
 
 _HAT = 0.5  # the least chance of one
 _TOP_UP = 0.7  # of the fill light, added under a hat
-_HARD_SUN = 0.5  # the network's chance of it from which a face gets a fill light unasked
+_MAYBE_SUN = 0.4  # a lower chance of hard sun is not worth looking into
 
 
 def estimate(
@@ -36,30 +36,51 @@ def estimate(
     if not _can_matter(face, seen, mask):
         return relight(seen, seen.pixels, score=0)
     found = network(seen, None, "portrait")
-    sun = float(np.interp(found.sun, (0, _HARD_SUN, 1), (0, THRESHOLD, 0.8)))
-    score = max(found.score, sun) if options.soften and only_in_sun else found.score
     removing = mask is not None or found.score >= THRESHOLD
-    soften = options.soften if sun >= THRESHOLD or not only_in_sun else 0
-    if not removing and not soften:
-        return relight(seen, seen.pixels, score=score)
+    softening = options.soften and (found.sun >= _MAYBE_SUN or not only_in_sun)
+    if not removing and not softening:
+        return relight(seen, seen.pixels, score=found.score)
 
-    gain = shadow_gain(seen, found.clean) * removing
+    gain, score = shadow_gain(seen, found.clean) * removing, found.score
     findings = [options.row.finding] if gain.any() else []
+    skin = _Skin(face, seen, found.skin)
     if findings and found.hat >= _HAT:
-        gain += _TOP_UP * _under_brim(face, seen, gain) * _fill(face, seen, found, gain)
-    if soften:
-        gain += soften * _fill(face, seen, found, gain)
-        findings.append("hard sun on a face" if sun >= THRESHOLD else "shading on a face")
+        gain += _TOP_UP * _under_brim(face, seen, gain) * skin.fill_light(gain)
+    if softening:
+        # The network takes gloss and wrinkles for sun too, so the skin must also be contrasty.
+        sun = found.sun * skin.contrast(gain)
+        score = max(score, sun) if only_in_sun else score
+        if sun >= THRESHOLD or not only_in_sun:
+            gain += options.soften * skin.fill_light(gain)
+            findings.append("hard sun on a face" if sun >= THRESHOLD else "shading on a face")
     correction = relight(seen, gained(seen.pixels, np.exp(gain * _fade(size))), score=score)
     return replace(correction, findings=tuple(findings))
 
 
-def _fill(face: Face, seen: View, found: Prediction, gain: np.ndarray) -> np.ndarray:
-    """The fill light's log gain, for the face as it is after `gain`."""
-    parts = regions(face, seen)
-    skin = parts["face"] if found.skin is None else found.skin
-    relit = gained(seen.pixels, np.exp(gain))
-    return past_the_frame(fill_light(relit, skin * seen.inside, parts), seen)
+@dataclass(frozen=True)
+class _Skin:
+    """A face's skin, as it is after a log gain."""
+
+    face: Face
+    seen: View
+    learnt: np.ndarray | None  # the network's map of it
+
+    def fill_light(self, gain: np.ndarray) -> np.ndarray:
+        return past_the_frame(fill_light(self._after(gain), self._bare, self._parts), self.seen)
+
+    def contrast(self, gain: np.ndarray) -> float:
+        return contrast(self._after(gain), self._bare * self._parts["skin"])
+
+    def _after(self, gain: np.ndarray) -> np.ndarray:
+        return gained(self.seen.pixels, np.exp(gain))
+
+    @property
+    def _bare(self) -> np.ndarray:
+        return self._parts["face"] if self.learnt is None else self.learnt * self.seen.inside
+
+    @functools.cached_property
+    def _parts(self) -> dict[str, np.ndarray]:
+        return features(self.face, self.seen)
 
 
 def _under_brim(face: Face, seen: View, gain: np.ndarray) -> np.ndarray:

@@ -60,10 +60,10 @@ def after_glance(
     seen, small, found = glance
     assert found.mask is not None
     change, share = found.clean - small.pixels, small.inside
-    score = scene_score(small.pixels, change, found.mask, found.score)
+    score = scene_score(small.pixels, change, found.score)
     if allowed and score >= THRESHOLD:
         change = change * (share := allowed())[..., None]
-        score = scene_score(small.pixels, change, found.mask, found.score)
+        score = scene_score(small.pixels, change, found.score)
     if score < THRESHOLD:
         return relight(seen, seen.pixels, score=score)
     lightened = (found.mask * change.mean(axis=2) > 0.01).astype(np.float32)

@@ -3,23 +3,20 @@
 import cv2
 import numpy as np
 
+from unshade.photo.pixels import brightest
 from unshade.render.relighting import PEDESTAL
 from unshade.render.scores import plainness
 from unshade.render.smoothing import blur
 
-_ERASED = 0.12  # the share of an edge that a change erases, if it is as likely right as wrong
+_ERASED = 0.15  # the share of an edge that a change erases, if it is as likely right as wrong
+_UNSEEN = 0.03  # a soft shadow's edge is too gentle to measure, so none counts as wholly unerased
 
 
-def scene_score(pixels: np.ndarray, change: np.ndarray, mask: np.ndarray, learnt: float) -> float:
-    """The geometric mean of three judgements, each from 0 to 1.
-
-    `learnt` is the network's of the whole photo, and `mask` its chance of shadow at each pixel.
-    """
-    size = np.abs(change).max(axis=2)
-    need = min(learnt, float(plainness(np.mean(size**4))))
-    sureness = np.sum(mask**4 * size) / (size.sum() + 1e-6)
-    erased = _erased(pixels, (pixels + change).clip(0))
-    return float(np.cbrt(need * sureness * erased**2 / (erased**2 + _ERASED**2)))
+def scene_score(pixels: np.ndarray, change: np.ndarray, learnt: float) -> float:
+    """The geometric mean of the network's own score and of whether the change erases an edge."""
+    need = min(learnt, float(plainness(np.mean(brightest(np.abs(change)) ** 4))))
+    erased = (_erased(pixels, (pixels + change).clip(0)) + _UNSEEN) ** 2
+    return float(np.sqrt(need * erased / (erased + _ERASED**2)))
 
 
 def _erased(before: np.ndarray, after: np.ndarray) -> float:

@@ -76,7 +76,7 @@ _ROWS = (
         chooses_from=("document", "portrait", "scene"),
         finds_faces=True,
         own_options=("soften",),
-        defaults={"soften": 0.6},
+        defaults={"soften": 0.75},
         mask_in_command=False,
     ),
     Task(
