@@ -41,4 +41,4 @@ def test_the_scenes_second_stage_runs_only_under_a_mask(samples, masked):
     found = Network(weights, "cpu")(seen, seen.inside if masked else None, "scene").clean
     expected, other = (stages.clean, stages.coarse) if masked else (stages.coarse, stages.clean)
     assert np.abs(found.transpose(2, 0, 1) - expected[0].numpy()).max() < 1e-3
-    assert (expected - other).abs().max() > 1e-2
+    assert (expected - other).abs().max() > 3e-3

@@ -14,9 +14,9 @@ from unshade.render.view import View, affine, view
 from unshade.tasks.options import Options
 from unshade.tasks.page_background import Background, background_of, halved
 from unshade.tasks.paper import find_paper, off_the_page
-from unshade.tasks.scene import GLANCE_SCALE
 
 _SIDE = 672  # of the working picture at most; it shows the paper between lines of small print
+_NETWORK_SCALE = 0.7  # only its broad opinion is used, which it gives as well in half the time
 _LEAST_PAPER = 0.08  # of the frame; with less, there is no page to read the light from
 _MOST_GAIN = 2.3  # in log, about 10 times; anything darker holds more noise than print
 _PLAINER = 2  # uneven light is about this much easier to see on blank paper than in a scene
@@ -57,9 +57,10 @@ def estimate(
 
 def _network_gain(network: Network, seen: View, mask: np.ndarray | None) -> np.ndarray:
     """The scene network's log gain, h x w. Its score is about everyday photos, so is not asked."""
-    # Only its broad opinion is used, and a glance gives that in a third of the time.
-    small = seen.resized(network.working_size(np.array(seen.size), GLANCE_SCALE))
-    clean = network(small, None if mask is None else small.sample(mask), "scene").clean.clip(0, 1)
+    small = seen.resized(network.working_size(np.array(seen.size), _NETWORK_SCALE))
+    # With no mask at all it would only glance, and blur a hard shadow's edge.
+    painted = small.inside if mask is None else small.sample(mask)
+    clean = network(small, painted, "scene").clean.clip(0, 1)
     return cv2.resize(luma(log_gain(small.pixels, clean)), seen.size)
 
 
