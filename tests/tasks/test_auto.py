@@ -33,7 +33,8 @@ def on_wall(clean):
 
 @pytest.fixture(scope="module")
 def on_face(clean):
-    return cv2.ellipse(np.zeros(clean.shape[:2], "f"), (400, 430), (70, 130), 25, 0, 360, 1, -1)
+    """It reaches the cheek's outline, where it meets the one on the wall."""
+    return cv2.ellipse(np.zeros(clean.shape[:2], "f"), (540, 480), (70, 110), 10, 0, 360, 1, -1)
 
 
 @pytest.fixture(scope="module")
@@ -79,11 +80,11 @@ def test_the_face_and_the_wall_are_both_corrected_and_no_pixel_twice(clean, on_w
     found = unshade.estimate(shadowed, AUTO)
     assert found.tasks == ("portrait", "scene")
     assert psnr(found.apply().pixels, clean) > psnr(shadowed, clean) + 8
-    changed = []
+    result, from_one = found.apply().pixels, []
     for correction in found.corrections:
-        correction.apply(found.photo, pixels := shadowed.copy(), 1)
-        changed.append((pixels != shadowed).any(axis=2))
-    assert np.sum(changed, axis=0).max() == 1
+        correction.apply(found.photo, alone := shadowed.copy(), 1)
+        from_one.append((alone == result).all(axis=2))
+    assert np.any(from_one, axis=0).all()
 
 
 def test_a_mask_settles_the_doubt_and_confines_the_change(clean, on_wall):

@@ -62,14 +62,21 @@ class Estimate:
         strength = OPTIONS["strength"].check(self.strength if strength is None else strength)
         if not strength or not self.changes:
             return self.photo
-        pixels = self.photo.pixels.copy()
-        for _, correction in self.changes:
-            correction.apply(self.photo, pixels, strength)
+        pixels = self._applied(self.tasks[0], strength)
+        for task in self.tasks[1:]:
+            _keep_larger_change(pixels, self._applied(task, strength), self.photo.pixels)
         if self.within is not None:
             _confine(pixels, self.photo.pixels, self.within)
         if all(np.array_equal(pixels[rows], self.photo.pixels[rows]) for rows in bands(pixels)):
             return self.photo
         return self.photo.with_pixels(pixels)
+
+    def _applied(self, task: str, strength: float) -> np.ndarray:
+        pixels = self.photo.pixels.copy()
+        for _, correction in self.changes:
+            if correction.task == task:
+                correction.apply(self.photo, pixels, strength)
+        return pixels
 
     def mask(self) -> np.ndarray:
         """H x W uint8: 0 exactly where no pixel changes, and 255 from a change of one half."""
@@ -80,7 +87,7 @@ class Estimate:
         pedestal = PEDESTAL * np.iinfo(before.dtype).max
         mask = np.empty(before.shape[:2], np.uint8)
         for rows in bands(before):
-            change = brightest(cv2.absdiff(before[rows], after[rows]).reshape(before[rows].shape))
+            change = _distance(before[rows], after[rows])
             mask[rows] = np.ceil(
                 change / (brightest(before[rows]) + np.float32(pedestal)) * 510
             ).clip(0, 255)
@@ -119,6 +126,18 @@ class Estimate:
         for output in outputs:
             output.write(files[output.path])
         return list(files)
+
+
+def _keep_larger_change(pixels: np.ndarray, other: np.ndarray, original: np.ndarray) -> None:
+    """Give each of `pixels` one task's result. A gap between the tasks would show as a dark rim."""
+    for rows in bands(pixels):
+        ours, theirs = (_distance(each[rows], original[rows]) for each in (pixels, other))
+        np.copyto(pixels[rows], other[rows], where=(theirs > ours)[..., None])
+
+
+def _distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """H x W: the largest difference of any channel."""
+    return brightest(cv2.absdiff(first, second).reshape(first.shape))
 
 
 def _reaches(correction: Correction, mask: np.ndarray) -> bool:

@@ -29,7 +29,7 @@ class CloseUp:
 def close_up(found: Estimate) -> CloseUp:
     """For an estimate that changes something. It is applied to the small picture alone."""
     photo = found.photo
-    made = sorted((c for c in found.corrections if not c.is_empty), key=lambda c: -c.score)
+    numbers, made = zip(*sorted(found.changes, key=lambda each: -each[1].score), strict=True)
     boxes = [_changed_box(correction, photo) for correction in made]
     window, shown = boxes[0], 1
     for box in boxes[1:]:
@@ -49,7 +49,7 @@ def close_up(found: Estimate) -> CloseUp:
     moved = [
         replace(c, view=replace(c.view, to_photo=chain(to_small, c.view.to_photo))) for c in made
     ]
-    after = replace(found, photo=small, corrections=moved).apply()
+    after = replace(found, photo=small, corrections=moved, numbers=numbers).apply()
     return CloseUp(small.to_rgb8(), after.to_rgb8(), len(made), shown)
 
 

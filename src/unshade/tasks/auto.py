@@ -11,16 +11,15 @@ from unshade.faces.face import OVAL
 from unshade.models.network import Network
 from unshade.photo import Photo
 from unshade.render.correction import Correction
-from unshade.render.smoothing import blur, grown, kernel
-from unshade.render.view import View, chain, warp
+from unshade.render.smoothing import blur, kernel
+from unshade.render.view import View
 from unshade.tasks import portrait, scene
 from unshade.tasks.fast import FastMethod, Progress
 from unshade.tasks.options import Options
 from unshade.tasks.subjects import Corrections, Subject, correct_each, named
 
-_PAGE = 0.3  # the least chance that a photo is of a page
+_PAGE = 2 / 3  # the least chance of a page; the document task would spoil any other photo
 _PRINTED_FACE = 1 / 12  # of the photo's longer side; a face with a larger radius is the subject
-_REACH = 7  # a square of working pixels that holds all that one pixel's gain spreads to
 
 
 class AutoMethod:
@@ -53,7 +52,7 @@ class AutoMethod:
         else:
             behind = scene.estimate(network, photo, None, mask, Options("scene"))
         if faces and not behind.is_empty:
-            behind = behind.scaled(_left_over(behind.view, faces, [c for _, c in on_faces]))
+            behind = behind.scaled(_off_faces(behind.view, faces))
         return [*on_faces, (None, named(behind, "scene"))]
 
 
@@ -86,16 +85,9 @@ def _off_people(seen: View, faces: Sequence[Face]) -> np.ndarray:
     return 1 - blur(cv2.erode(person_matte(seen.pixels), kernel(7)) > 0.7, 1)
 
 
-def _left_over(seen: View, faces: Sequence[Face], corrections: Sequence[Correction]) -> np.ndarray:
-    """0 on faces and wherever these corrections change a pixel, rising to 1 away from them."""
-    taken = np.zeros(seen.inside.shape, np.uint8)
+def _off_faces(seen: View, faces: Sequence[Face]) -> np.ndarray:
+    """1 outside the faces' outlines, falling to 0 just within them: h x w."""
+    within = np.zeros(seen.inside.shape, np.uint8)
     for face in faces:
-        cv2.fillPoly(taken, [np.rint(seen.locate(face.landmarks[OVAL, :2])).astype(np.int32)], 1)
-    for correction in corrections:
-        own = correction.view
-        # A small face's pixels are finer than the scene's, and could fall between them.
-        changed = grown(correction.changed, _REACH + 2 * round(seen.step / own.step))
-        to_own = chain(cv2.invertAffineTransform(own.to_photo), seen.to_photo)
-        taken |= warp(changed.view(np.uint8), to_own, seen.size, cv2.INTER_NEAREST)
-    distance = cv2.distanceTransform(1 - taken, cv2.DIST_L2, 3)
-    return ((distance - _REACH / 2) / 2).clip(0, 1)
+        cv2.fillPoly(within, [np.rint(seen.locate(face.landmarks[OVAL, :2])).astype(np.int32)], 1)
+    return (1 - cv2.distanceTransform(within, cv2.DIST_L2, 3) / 3).clip(0, 1)

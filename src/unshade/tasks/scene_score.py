@@ -8,7 +8,7 @@ from unshade.render.relighting import PEDESTAL
 from unshade.render.scores import plainness
 from unshade.render.smoothing import blur
 
-_ERASED = 0.15  # the share of an edge that a change erases, if it is as likely right as wrong
+_ERASED = 0.12  # the share of an edge that a change erases, if it is as likely right as wrong
 _UNSEEN = 0.03  # a soft shadow's edge is too gentle to measure, so none counts as wholly unerased
 
 

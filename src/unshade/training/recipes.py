@@ -27,7 +27,7 @@ RECIPES = {
         tasks=("portrait",),
         shape=Shape(skin=True, score=True, sun=True, hat=True),
         synthesis=portraits.Portraits,
-        prior=0.6,  # real hat shadows score lower than the synthetic ones that calibrate it
+        prior=0.54,  # real hat shadows score lower than the synthetic ones that calibrate it
     ),
     "marks": Recipe(
         tasks=("tattoo", "watermark"),
@@ -43,6 +43,6 @@ RECIPES = {
         synthesis=scenes.Scenes,
         crops=(256, scenes.GLANCE),
         scored_at=scenes.GLANCE,
-        prior=0.22,
+        prior=0.43,
     ),
 }
