@@ -62,21 +62,37 @@ class Estimate:
         strength = OPTIONS["strength"].check(self.strength if strength is None else strength)
         if not strength or not self.changes:
             return self.photo
-        pixels = self._applied(self.tasks[0], strength)
-        for task in self.tasks[1:]:
-            _keep_larger_change(pixels, self._applied(task, strength), self.photo.pixels)
+        *others, last = self.tasks  # the frame's task comes last, and would be slowest to merge
+        pixels = self.photo.pixels.copy()
+        for correction in self._of(last):
+            correction.apply(self.photo, pixels, strength)
+        for task in others:
+            self._merge(self._of(task), pixels, strength)
         if self.within is not None:
             _confine(pixels, self.photo.pixels, self.within)
         if all(np.array_equal(pixels[rows], self.photo.pixels[rows]) for rows in bands(pixels)):
             return self.photo
         return self.photo.with_pixels(pixels)
 
-    def _applied(self, task: str, strength: float) -> np.ndarray:
-        pixels = self.photo.pixels.copy()
-        for _, correction in self.changes:
-            if correction.task == task:
-                correction.apply(self.photo, pixels, strength)
-        return pixels
+    def _of(self, task: str) -> list[Correction]:
+        return [correction for _, correction in self.changes if correction.task == task]
+
+    def _merge(self, corrections: list[Correction], pixels: np.ndarray, strength: float) -> None:
+        """Add another task's corrections. Each pixel gets the larger change, and never both.
+
+        To keep a gap between the tasks instead would leave a dark rim.
+        """
+        boxes = np.array([correction.reach(pixels.shape) for correction in corrections])
+        box = np.s_[boxes[:, 1].min() : boxes[:, 3].max(), boxes[:, 0].min() : boxes[:, 2].max()]
+        alone, original = np.empty_like(pixels), self.photo.pixels[box]
+        alone[box] = original
+        for correction in corrections:
+            correction.apply(self.photo, alone, strength)
+        for rows in bands(original):
+            ours, theirs = pixels[box][rows], alone[box][rows]
+            if (change := _distance(theirs, original[rows])).any():
+                larger = change > _distance(ours, original[rows])
+                cv2.copyTo(theirs, larger.view(np.uint8), ours)
 
     def mask(self) -> np.ndarray:
         """H x W uint8: 0 exactly where no pixel changes, and 255 from a change of one half."""
@@ -126,13 +142,6 @@ class Estimate:
         for output in outputs:
             output.write(files[output.path])
         return list(files)
-
-
-def _keep_larger_change(pixels: np.ndarray, other: np.ndarray, original: np.ndarray) -> None:
-    """Give each of `pixels` one task's result. A gap between the tasks would show as a dark rim."""
-    for rows in bands(pixels):
-        ours, theirs = (_distance(each[rows], original[rows]) for each in (pixels, other))
-        np.copyto(pixels[rows], other[rows], where=(theirs > ours)[..., None])
 
 
 def _distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:

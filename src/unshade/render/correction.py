@@ -52,11 +52,15 @@ class Correction:
         gain = np.exp(log_gain(self.view.pixels, self.clean) * share[..., None])
         return dataclasses.replace(self, clean=gained(self.view.pixels, gain), page=None)
 
+    def reach(self, shape: tuple[int, ...]) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom of the pixels that `apply` reads and writes."""
+        margin = 2 * float(np.linalg.norm(self.view.to_photo[:, :2], axis=1).max()) + 1
+        return bounds(self.view.to_photo, self.view.size, shape, margin=margin)
+
     def apply(self, photo: "Photo", pixels: np.ndarray, strength: float) -> None:
         """Correct `pixels`, a copy of the photo's, in place and in the photo's colour space."""
         view, recoding = self.view, photo.space.recoding
-        reach = 2 * float(np.linalg.norm(view.to_photo[:, :2], axis=1).max()) + 1
-        left, top, right, bottom = bounds(view.to_photo, view.size, pixels.shape, margin=reach)
+        left, top, right, bottom = self.reach(pixels.shape)
         to_part = chain(affine(1, (-left, -top)), view.to_photo)
         part = pixels[top:bottom, left:right]
         pictures = (self.page.after, self.page.before) if self.page else (self.clean, view.pixels)
