@@ -43,6 +43,6 @@ RECIPES = {
         synthesis=scenes.Scenes,
         crops=(256, scenes.GLANCE),
         scored_at=scenes.GLANCE,
-        prior=0.43,
+        prior=1 / 3,
     ),
 }
