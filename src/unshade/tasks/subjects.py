@@ -36,7 +36,7 @@ def faces_for(photo: Photo, options: Options, missed: Iterable[Box] = ()) -> lis
     faces = [face_in_box(photo, options.box)] if options.box else find_faces(photo)
     for box in missed:
         marked = face_in_box(photo, OPTIONS["box"].check(box))
-        if all(np.hypot(*(marked.centre - face.centre)) >= face.radius for face in faces):
+        if not any(face.covers(marked.centre) for face in faces):
             faces = sorted([*faces, marked], key=lambda face: face.centre[0])
     return faces
 
