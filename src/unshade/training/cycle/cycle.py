@@ -10,9 +10,10 @@ from torch import Tensor, nn
 from unshade.training.cycle.masks import median_mask, soft_mask
 from unshade.training.cycle.networks import Shader, UNet
 from unshade.training.cycle.settings import CycleSettings
+from unshade.training.cycle.variation import varied
 from unshade.training.network import Corrector, Shape
 
-LIGHT = Shape(widths=(16, 24, 32, 48), attention=1, refine=False)
+LIGHT = Shape(widths=(16, 24, 32, 48), attention=1)
 
 
 class Cycle(NamedTuple):
@@ -21,6 +22,8 @@ class Cycle(NamedTuple):
     mask: Tensor  # m
     added: Tensor  # v^ = Gs(u, m)
     added_mask: Tensor  # m^s = Bin(u - v^)
+    shown: Tensor  # v^ as the remover gets it
+    shown_mask: Tensor  # m^s, likewise
     clean_again: Tensor  # ur = Gf(v^)
     added_mask_again: Tensor  # mrs = Bin(ur - v^)
     removed: Tensor  # u^ = Gf(v)
@@ -53,7 +56,8 @@ class Generators(nn.Module):
     def forward(self, shadowed: Tensor, clean: Tensor, mask: Tensor) -> Cycle:
         hand_over = handing_over(self.settings)
         added = self.adder(clean, mask).float()
-        inputs = [shadowed, hand_over(added), *([clean] if self.settings.weights.identity else [])]
+        shown = added if self.settings.preset == "paper" else varied(clean, added)
+        inputs = [shadowed, shown, *([clean] if self.settings.weights.identity else [])]
         results, logits = remove(self.remover, torch.cat(inputs))
         removed, clean_again, *kept = results.split(len(clean))
         removed_mask = self.mask_of(removed, shadowed)
@@ -62,8 +66,10 @@ class Generators(nn.Module):
             mask=mask,
             added=added,
             added_mask=self.mask_of(clean, added),
+            shown=shown,
+            shown_mask=self.mask_of(clean, shown),
             clean_again=clean_again,
-            added_mask_again=self.mask_of(clean_again, hand_over(added)),
+            added_mask_again=self.mask_of(clean_again, shown),
             removed=removed,
             removed_mask=removed_mask,
             shadowed_again=shadowed_again,

@@ -52,7 +52,7 @@ class GeneratorLosses(nn.Module):
             "gan": 2 * (least_squares(scores[0], 1) + least_squares(scores[1], 1)),  # four means
             "cycle pixel": l1(cycle.clean_again, u) + l1(cycle.shadowed_again, v),
             "cycle mask": l1(cycle.removed_mask_again, hand_over(cycle.removed_mask))
-            + l1(cycle.added_mask_again, hand_over(cycle.added_mask)),
+            + l1(cycle.added_mask_again, cycle.shown_mask),
             "cycle colour": colour(cycle.clean_again, u) + colour(cycle.shadowed_again, v),
             **self._by_vgg(u, v, cycle),
         }
@@ -86,11 +86,12 @@ class GeneratorLosses(nn.Module):
     def _detection(self, u: Tensor, cycle: Cycle, logits: Tensor) -> Tensor:
         """The compact remover gates its gain by a mask, and a shut gate passes no gradient."""
         real, added, *clean = logits.split(len(u))
-        known = [(added, soft_mask(u, cycle.added).detach())]
-        known += [(each, torch.zeros_like(each)) for each in clean]
+        known = [(added, soft_mask(u, cycle.shown))]
         if self.settings.paired:
             known.append((real, cycle.mask))
-        return torch.stack([F.binary_cross_entropy_with_logits(*each) for each in known]).sum()
+        errors = [F.binary_cross_entropy_with_logits(*each) for each in known]
+        errors += [self.settings.weights.identity * F.softplus(each).mean() for each in clean]
+        return torch.stack(errors).sum()
 
 
 def discriminator_loss(scores: Tensor) -> Tensor:

@@ -33,13 +33,17 @@ def stencil(masks: Tensor, shadowed: Tensor) -> Tensor:
     the identity. The published median threshold prevents that too. Here, a faint or tiny mask
     gives way to the darker part of its picture.
     """
+    masks = smoothed(smoothed(masks))  # or the grain of its own picture would be cast with it
     peak = _quantile(masks, 0.99)
     firm = (2.5 * masks / peak.clamp(min=0.4) - 0.75).clamp(0, 1)
-    grey = F.avg_pool2d(_grey(shadowed), 3, stride=1, padding=1, count_include_pad=False)
-    grey = F.avg_pool2d(grey, 3, stride=1, padding=1, count_include_pad=False)
+    grey = smoothed(smoothed(_grey(shadowed)))
     middle = (_quantile(grey, 0.03) + _quantile(grey, 0.6)) / 2
     darker = torch.sigmoid(6 * (middle - grey) / (grey.std((2, 3), keepdim=True) + 1e-6))
     return torch.where((firm > 0.9).float().mean((2, 3), keepdim=True) < 0.08, darker, firm)
+
+
+def smoothed(pictures: Tensor) -> Tensor:
+    return F.avg_pool2d(pictures, 3, stride=1, padding=1, count_include_pad=False)
 
 
 def _grey(picture: Tensor) -> Tensor:

@@ -106,12 +106,7 @@ class Scheme:
             removed, _ = remove(self.generators.remover, batch.shadowed)
             self._remember(mask_of(removed, batch.shadowed), batch)
         masks = found.draw(len(batch.clean))
-        if self.settings.augment:
-            masks = turn(masks, int(torch.randint(4, ())))
-        if self.settings.mask == "median":
-            return masks
-        # With the depth varied, the remover must learn to read it from the picture.
-        return masks * torch.empty_like(masks[..., :1, :1]).uniform_(0.35, 1)
+        return turn(masks, int(torch.randint(4, ()))) if self.settings.augment else masks
 
     def _remember(self, masks: Tensor, batch: Batch) -> None:
         soft = self.settings.mask == "soft"

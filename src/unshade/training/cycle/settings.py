@@ -91,11 +91,11 @@ LENGTHS = {
 
 # The paper's values are second-hand; docs/cycle-training.md says which, and from where.
 _PAPER = Weights(gamma1=250, gamma2=20, gamma3=60, gamma4=50, gamma5=60, beta1=10, beta2=100)
-_COMPACT = Weights(gamma1=0.015, gamma2=0.002, gamma3=1, gamma4=0.01, gamma5=0.2, identity=1)
+_COMPACT = Weights(gamma1=0.005, gamma2=0.0005, gamma3=2, gamma4=0.01, gamma5=0.2, identity=0.4)
 _WEIGHTS = {
     ("paper", True): _PAPER,
     ("paper", False): replace(_PAPER, gamma2=10, beta1=0, beta2=0),
-    ("default", True): replace(_COMPACT, gamma1=0.02, beta1=2, beta2=2),
+    ("default", True): replace(_COMPACT, beta1=1.5, beta2=2),
     ("default", False): _COMPACT,
 }
 
