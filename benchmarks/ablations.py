@@ -3,7 +3,7 @@
     python benchmarks/ablations.py DATA [--steps N] [--seeds N] [--only NAME]...
 
 DATA is anything that `unshade train scene` reads, with a test split. Each variant trains from the
-same seeds, and its final weights are scored on the test pairs at the working size. Runs are kept,
+same seeds, and its remover is scored on the test pairs as `unshade evaluate` would. Runs are kept,
 with their curves and sheets, so an interrupted benchmark goes on where it stopped.
 """
 
@@ -14,13 +14,12 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from unshade.options import Preset
+import unshade
+from unshade.evaluation import metrics
 from unshade.training.cycle import layouts, settings
 from unshade.training.cycle.objective import CycleObjective, join
 from unshade.training.loop import Run
 from unshade.training.saved import SavedRun
-
-MEASURES = {"PSNR": ".2f", "Lab error": ".2f", "LPIPS": ".3f"}
 
 
 def variants(standard: settings.CycleSettings) -> dict[str, settings.CycleSettings]:
@@ -39,11 +38,11 @@ def variants(standard: settings.CycleSettings) -> dict[str, settings.CycleSettin
 
 def main(
     data: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
-    steps: Annotated[int, typer.Option(min=1)] = 200,
-    seeds: Annotated[int, typer.Option(min=1)] = 1,
+    steps: Annotated[int, typer.Option(min=1)] = 1200,
+    seeds: Annotated[int, typer.Option(min=2)] = 2,
     only: Annotated[list[str] | None, typer.Option(help="A variant; repeat for more.")] = None,
     paired: Annotated[bool, typer.Option("--paired/--unpaired")] = False,
-    preset: Preset = "default",
+    preset: settings.PresetName = "default",
     output: Path = Path("runs/ablations"),
 ) -> None:
     split, test = layouts.find_splits(data)
@@ -55,28 +54,35 @@ def main(
     output /= f"{preset}-{'paired' if paired else 'unpaired'}-{steps}"
     length = replace(settings.LENGTHS[preset], steps=steps)
     accelerator = join()
-    print(f"| Variant | {' | '.join(MEASURES)} | PSNR by seed |\n|---|---|---|---|---|")
-    for index, name in enumerate(only or known):
-        finals = []
+    print("| Variant | Gain in PSNR | By seed |\n|---|---|---|")
+    variances = []
+    for name in only or known:
+        gains = []
         for seed in range(seeds):
-            variant = replace(known[name], seed=seed)
-            objective = CycleObjective(variant, split, accelerator, validation=test)
-            saved = SavedRun(output / f"{name}-{seed}", objective.kind, objective.files, [])
-            run = Run(saved, objective)
-            for _ in run.train(length):
-                pass
-            finals.append(run.history[-1])
-            accelerator.free_memory()
-        if index == 0:
-            assert objective.validation
-            show("input", [objective.validation(None)])
-        show(name, finals)
+            folder = output / f"{name}-{seed}"
+            if not (folder / "remover.onnx").exists():
+                objective = CycleObjective(replace(known[name], seed=seed), split, accelerator)
+                run = Run(SavedRun(folder, objective.kind, objective.files, []), objective)
+                for _ in run.train(length):
+                    pass
+                accelerator.free_memory()
+            gains.append(mean_gain(folder / "remover.onnx", test))
+        variances.append(np.var(gains, ddof=1))
+        each = ", ".join(f"{gain:.2f}" for gain in gains)
+        print(f"| {name} | {np.mean(gains):+.2f} dB | {each} |", flush=True)
+    spread = np.sqrt(np.mean(variances))
+    print(f"\nThe pooled standard deviation between seeds is {spread:.2f} dB.")
+    print(f"Two standard errors of a difference are {2 * spread * np.sqrt(2 / seeds):.2f} dB.")
 
 
-def show(name: str, rows: list[dict[str, float]]) -> None:
-    means = (format(np.mean([row[key] for row in rows]), form) for key, form in MEASURES.items())
-    each = ", ".join(f"{row['PSNR']:.2f}" for row in rows)
-    print(f"| {name} | {' | '.join(means)} | {each} |", flush=True)
+def mean_gain(remover: Path, test: layouts.Split) -> float:
+    gains = []
+    for files in layouts.pairs(test):
+        shadowed, truth = map(unshade.read, files[:2])
+        result = unshade.estimate(shadowed, unshade.Options("scene", model=remover)).apply()
+        before, after, truth = (metrics.to_protocol(p.pixels) for p in (shadowed, result, truth))
+        gains.append(metrics.psnr(after, truth) - metrics.psnr(before, truth))
+    return float(np.mean(gains))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,15 @@
 """The invert method beside the input and the fast method.
 
-    python benchmarks/inversion.py pairs DATA [--every 3]
+    python benchmarks/inversion.py pairs DATA [--preset default] [--every 3]
+    python benchmarks/inversion.py harm DATA
     python benchmarks/inversion.py experiments DATA [--paper --device cuda]
     python benchmarks/inversion.py paper DATA --device cuda
-    python benchmarks/inversion.py marks DATA --font A.ttf --font B.otf
+    python benchmarks/inversion.py marks DATA --font A.ttf --font B.otf [--preset default]
 
-DATA holds portraits/pairs and portraits/clean. Results are kept under runs/inversion.
+DATA holds portraits/ and faces/measure. Results are kept under runs/inversion.
 """
 
+import itertools
 import resource
 import time
 from pathlib import Path
@@ -24,6 +26,7 @@ from unshade.api.estimating import Method
 from unshade.evaluation import metrics
 from unshade.faces import Face, find_faces
 from unshade.inversion import InvertMethod, settings
+from unshade.options import Preset
 from unshade.tasks.fast import FastMethod
 from unshade.training.packing import is_held_out
 
@@ -41,7 +44,7 @@ def corrected(
     pixels = photo.pixels.copy()
     if method:
         method.correct(photo, largest_face(photo), mask=mask).apply(photo, pixels, 1)
-    return pixels
+    return pixels if mask is None else np.where(mask[..., None] > 0, pixels, photo.pixels)
 
 
 def keep(pixels: np.ndarray, folder: str, name: str) -> None:
@@ -74,11 +77,27 @@ def peak_memory() -> None:
 
 
 @app.command()
-def pairs(data: Path, every: int = 3, alone: bool = True, device: str = "cpu") -> None:
-    """The default preset on real shadows, and the same without the fast method's start."""
-    presets = {"invert": settings.SHADOW} | ({"alone": settings.SHADOW_ALONE} if alone else {})
-    methods = {n: InvertMethod("portrait", preset=s, device=device) for n, s in presets.items()}
-    compare(methods, data, np.s_[::every])
+def pairs(data: Path, preset: Preset = "unsupervised", every: int = 1, device: str = "cpu") -> None:
+    """A preset on real shadows."""
+    compare({preset: InvertMethod("portrait", preset=preset, device=device)}, data, np.s_[::every])
+
+
+@app.command()
+def harm(data: Path, preset: Preset = "unsupervised", faces: int = 20) -> None:
+    """A preset on faces that need nothing. One that comes back identical counts as 60 dB."""
+    method = InvertMethod("portrait", preset=preset)
+    print("| Faces | Identical | Mean PSNR | Mean of the changed | Least |\n|---|---|---|---|---|")
+    for folder in ("portraits/pairs/free", "faces/measure/even"):
+        paths = spread(sorted((data / folder).iterdir()), faces)
+        photos = map(unshade.read, paths)
+        kept = np.array([metrics.psnr(corrected(method, photo), photo.pixels) for photo in photos])
+        changed = kept[kept < metrics.IDENTICAL_PSNR]
+        print(
+            f"| {folder} | {len(kept) - len(changed)} of {len(kept)} "
+            f"| {kept.clip(max=60).mean():.1f} "
+            f"| {changed.sum() / max(len(changed), 1):.1f} | {kept.min():.1f} |",
+            flush=True,
+        )
 
 
 @app.command()
@@ -109,38 +128,45 @@ def barred(spoiler: Spoiler) -> np.ndarray:
 
 
 @app.command()
-def marks(data: Path, font: Annotated[list[Path], typer.Option()], people: int = 6) -> None:
+def marks(
+    data: Path,
+    font: Annotated[list[Path], typer.Option()],
+    preset: Preset = "unsupervised",
+    people: int = 6,
+) -> None:
     """Synthetic marks at 900 px on people in no training pack, and those people's clean photos."""
     paths = [p for p in sorted((data / "portraits/clean").rglob("*.jpg")) if is_held_out(p)]
-    kinds = {"tattoo": Spoiler.tattoo, "watermark": Spoiler.watermark, "solid bar": barred}
-    print("| Mark | Method | Mean gain | Least gain | Seconds | Clean: identical | Least dB |")
-    print("|---|---|---|---|---|---|---|")
-    for kind, spoil in kinds.items():
+    cleans = {path.stem: at_900(path) for path in spread(paths, people)}
+    print(f"| Mark | Mask | Fast: mean (least) | {preset}: mean (least) | Seconds |")
+    print("|---|---|---|---|---|")
+    for kind, masked in [*itertools.product(("tattoo", "watermark"), (False, True)), ("bar", True)]:
         task = "tattoo" if kind == "tattoo" else "watermark"
-        for name, method in {"fast": FastMethod(task), "invert": InvertMethod(task)}.items():
-            rows = []
-            for seed, index in enumerate(np.linspace(0, len(paths) - 1, people).astype(int)):
-                image = Image.open(paths[index]).convert("RGB")
-                clean = np.asarray(image.resize((round(900 * image.width / image.height), 900)))
-                photo = unshade.Photo.from_array(clean)
-                marked = spoil(Spoiler(photo, largest_face(photo), font, seed))
-                rough = cv2.dilate((marked != clean).any(2) * np.uint8(255), np.ones((21, 21)))
-                began = time.perf_counter()
-                result = corrected(
-                    method, photo.with_pixels(marked), rough if spoil is barred else None
-                )
-                seconds = time.perf_counter() - began
-                keep(np.hstack([marked, result]), f"{kind} {name}", paths[index].stem)
-                gain = metrics.psnr(result, clean) - metrics.psnr(marked, clean)
-                rows.append((gain, seconds, metrics.psnr(corrected(method, photo), clean)))
-            gains, times, kept = np.array(rows).T
-            print(
-                f"| {kind} | {name} | {gains.mean():+.1f} dB | {gains.min():+.1f} dB "
-                f"| {times.mean():.1f} | {(kept == metrics.IDENTICAL_PSNR).sum()} of {people} "
-                f"| {kept.min():.1f} |",
-                flush=True,
-            )
+        spoil = barred if kind == "bar" else getattr(Spoiler, kind)
+        methods = {"fast": FastMethod(task), preset: InvertMethod(task, preset=preset)}
+        gains, began = {name: [] for name in methods}, time.perf_counter()
+        for seed, (person, photo) in enumerate(cleans.items()):
+            clean, marked = photo.pixels, spoil(Spoiler(photo, largest_face(photo), font, seed))
+            rough = cv2.dilate((marked != clean).any(2) * np.uint8(255), np.ones((21, 21)))
+            for name, method in methods.items():
+                result = corrected(method, photo.with_pixels(marked), rough if masked else None)
+                keep(np.hstack([marked, result]), f"{kind} {name}{' masked' * masked}", person)
+                gains[name].append(metrics.psnr(result, clean) - metrics.psnr(marked, clean))
+        cells = " | ".join(f"{np.mean(each):+.1f} dB ({min(each):+.1f})" for each in gains.values())
+        seconds = (time.perf_counter() - began) / people
+        print(f"| {kind} | {'rough' if masked else 'none'} | {cells} | {seconds:.1f} |", flush=True)
+    same = sum(np.array_equal(corrected(methods[preset], p), p.pixels) for p in cleans.values())
+    print(f"Clean photos that come back identical: {same} of {people}")
     peak_memory()
+
+
+def at_900(path: Path) -> unshade.Photo:
+    image = Image.open(path).convert("RGB")
+    size = round(900 * image.width / image.height), 900
+    return unshade.Photo.from_array(np.asarray(image.resize(size)))
+
+
+def spread(paths: list[Path], count: int) -> list[Path]:
+    return [paths[index] for index in np.linspace(0, len(paths) - 1, count).astype(int)]
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from unshade.errors import OptionError
 
 MethodName = Literal["fast", "invert"]
-Preset = Literal["default", "paper"]
+Preset = Literal["default", "unsupervised", "paper"]
 Paper = Literal["natural", "white"]
 Box = tuple[int, int, int, int]  # x, y, width and height, in the upright photo
 
@@ -164,7 +164,12 @@ class OptionValues:
         str, About("cpu, cuda or cuda:N.", "D", convert=str, group="computing", in_requests=False)
     ] = "cpu"
     preset: Annotated[
-        Preset, About("paper: the published settings, much slower.", group="invert")
+        Preset,
+        About(
+            "unsupervised: uses nothing that learnt from shadows or marks. "
+            "paper: the same with the published settings, much slower.",
+            group="invert",
+        ),
     ] = "default"
     prior: Annotated[
         Path | None,

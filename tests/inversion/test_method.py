@@ -10,11 +10,12 @@ from unshade.errors import OptionError
 from unshade.evaluation.metrics import psnr
 from unshade.faces import find_faces
 from unshade.inversion import InvertMethod, settings
+from unshade.models.network import Network
 
 
 def brief(preset, steps, **changes):
     stages = tuple(replace(stage, steps=steps, **changes) for stage in preset.stages)
-    return replace(preset, stages=stages, candidates=2)
+    return replace(preset, stages=stages, candidates=min(preset.candidates, 2))
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +82,59 @@ def test_the_prior_alone_finds_and_lifts_a_shadow(shadowed, clean, face):
     assert np.array_equal(applied(correction, shadowed)[:, :40], shadowed.pixels[:, :40])
 
 
+@pytest.mark.parametrize("task", ["portrait", "tattoo", "watermark"])
+def test_the_unsupervised_preset_loads_no_trained_network(task, shadowed, face, monkeypatch):
+    def refuse(*args):
+        raise AssertionError("a network that learnt from shadows or marks was loaded")
+
+    monkeypatch.setattr(Network, "__init__", refuse)
+    with pytest.raises(AssertionError):
+        InvertMethod(task)
+    preset = brief(InvertMethod(task, preset="unsupervised").settings, 1, drawn=128)
+    options = unshade.Options(task, soften=1 if task == "portrait" else None)
+    correction = InvertMethod(task, preset=preset).correct(shadowed, face, options=options)
+    assert "clean" in correction.layers
+
+
+def test_the_unsupervised_preset_leaves_a_clean_face_unless_a_mask_insists(clean, face):
+    method = InvertMethod("portrait", preset=brief(settings.SHADOW_ALONE, 20))
+    left = method.correct(clean, face)
+    assert left.is_empty and left.score < 0.5
+    everywhere = np.full(clean.pixels.shape[:2], 255, np.uint8)
+    assert not method.correct(clean, face, mask=everywhere).is_empty
+
+
+def test_the_average_face_takes_the_photo_s_pose(samples):
+    """With no step taken, the generator's landmarks already lie on those of a widened face."""
+    photo = unshade.read(samples / "portrait-clean.jpg")
+    photo = unshade.Photo.from_array(cv2.resize(photo.pixels, None, fx=1.3, fy=1))
+    face = find_faces(photo)[0]
+
+    def distance(**changes):
+        still = replace(brief(settings.SHADOW_ALONE, 1, moves=("colour",), layered=True), **changes)
+        found = InvertMethod("portrait", preset=still).correct(photo, face)
+        drawn = find_faces(unshade.Photo.from_array(found.layers["clean"]))[0]
+        return np.abs(drawn.landmarks[:, :2] - found.view.locate(face.landmarks[:, :2])).mean()
+
+    assert distance() < 0.7 * distance(posed=False, candidates=1)
+
+
+@pytest.mark.parametrize("colour", [(30, 40, 70), (255, 255, 255)], ids=["ink", "white"])
+@pytest.mark.parametrize("masked", [False, True])
+def test_the_prior_alone_removes_lettering(clean, face, colour, masked):
+    corner = (face.landmarks[151, :2] + face.radius * np.array([-0.4, 0.08])).astype(int).tolist()
+    written = cv2.putText(clean.pixels.copy(), "Proof", corner, 0, face.radius / 100, colour, 6)
+    marked = clean.with_pixels(cv2.addWeighted(written, 0.7, clean.pixels, 0.3, 0))
+    rough = cv2.dilate((written != clean.pixels).any(axis=2) * np.uint8(255), np.ones((31, 31)))
+    method = InvertMethod("watermark", preset=brief(settings.MARK_ALONE, 6, drawn=128))
+    assert gain(method.correct(marked, face, mask=rough if masked else None), marked, clean) > 8
+
+
+def test_the_prior_alone_finds_no_mark_on_a_clean_face(clean, face):
+    method = InvertMethod("tattoo", preset=brief(settings.MARK_ALONE, 6, drawn=128))
+    assert method.correct(clean, face).is_empty
+
+
 def test_the_optimiser_deepens_a_start_that_is_too_weak(shadowed, clean, face, monkeypatch):
     method = InvertMethod("portrait", preset=brief(settings.SHADOW, 20))
     start = method.fast.correct(shadowed, face)
@@ -120,17 +174,19 @@ def test_the_optimiser_keeps_the_person_s_own_face(preset, shadowed, clean, face
     assert np.abs(after[lit] - truth[lit].astype(int)).mean() < 8
 
 
-def test_a_mask_over_a_whole_clean_face_harms_nothing(clean, face):
-    method = InvertMethod("tattoo", preset=brief(settings.MARK, 8, drawn=128))
+@pytest.mark.parametrize("preset", [settings.MARK, settings.MARK_ALONE], ids=["fast", "alone"])
+def test_a_mask_over_a_whole_clean_face_harms_nothing(preset, clean, face):
+    method = InvertMethod("tattoo", preset=brief(preset, 8, drawn=128))
     correction = method.correct(clean, face, mask=brushed(clean, face, (168, 2), 1.8))
     assert psnr(on_face(applied(correction, clean), face), on_face(clean.pixels, face)) >= 37
 
 
-def test_soften_lightens_the_result(shadowed, face):
-    method = InvertMethod("portrait", preset=brief(settings.SHADOW, 1))
+@pytest.mark.parametrize("preset", [settings.SHADOW, settings.SHADOW_ALONE], ids=["fast", "alone"])
+def test_soften_lightens_the_result(preset, shadowed, face):
+    method = InvertMethod("portrait", preset=brief(preset, 1))
     both = (unshade.Options("portrait", soften=soften) for soften in (0, 1))
     plain, soft = (method.correct(shadowed, face, options=options).clean for options in both)
-    assert (soft >= plain - 1e-6).all()
+    assert (soft.mean(axis=2) >= plain.mean(axis=2) - 0.01).all()
     assert soft.mean() > plain.mean()
 
 

@@ -8,9 +8,8 @@ import typer
 from unshade.cli.terminal import say
 from unshade.cli.train_shared import show_run, with_given
 from unshade.errors import OptionError, needs_extra
-from unshade.options import Preset
 from unshade.training.cycle import settings as presets
-from unshade.training.cycle.settings import CycleSettings, MaskName, Precision
+from unshade.training.cycle.settings import CycleSettings, MaskName, Precision, PresetName
 from unshade.training.length import check_unchanged
 
 if TYPE_CHECKING:
@@ -42,7 +41,7 @@ def scene(
         ),
     ] = None,
     preset: Annotated[
-        Preset | None, typer.Option(help="The compact networks (default) or the paper's.")
+        PresetName | None, typer.Option(help="The compact networks (default) or the paper's.")
     ] = None,
     steps: Annotated[int | None, typer.Option(help="Train for this many steps in all.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Train for this long in all.")] = None,

@@ -6,10 +6,12 @@ import torch
 from torch import Tensor
 
 from unshade.faces import Face, regions
-from unshade.inversion.decomposition import Layers, Problem
+from unshade.faces.face import LEFT_EYE, RIGHT_EYE
+from unshade.inversion.decomposition import Layers, Problem, picture
 from unshade.inversion.settings import InversionSettings
 from unshade.photo import Photo
 from unshade.render.correction import Correction, log_gain
+from unshade.render.smoothing import median
 from unshade.render.view import chain, cut, grid, view, warp
 
 FEATURES = ("nose", "brows", "eyes", "mouth", "glasses")
@@ -30,7 +32,8 @@ class Crop:
         self.settings, size = settings, settings.size
         self.start, self.view = start, view(photo, face.alignment(size), (size, size))
         self.parts = regions(face, self.view)
-        self.hint = None if mask is None else self.view.sample(mask)
+        self.landmarks = self.view.locate(face.landmarks[:, :2])
+        self.hint = None if mask is None else start.view.sample(mask)
         self._to_start = chain(cv2.invertAffineTransform(start.view.to_photo), self.view.to_photo)
         self.side = size * np.linalg.norm(self._to_start[:, 0])  # in pixels of the start's view
         self.started = start.clean  # the start's view, once the start is applied
@@ -53,6 +56,11 @@ class Crop:
         """0 on the brows, eyes and mouth, and 1 elsewhere."""
         return 1 - np.maximum.reduce([self.parts[name] for name in ("brows", "eyes", "mouth")])
 
+    @property
+    def bare(self) -> np.ndarray:
+        """The skin that is smooth on most faces: not the nose, or where glasses would sit."""
+        return self.parts["skin"] > np.maximum(self.parts["nose"], self.parts["glasses"])
+
     def pull(self, picture: np.ndarray) -> np.ndarray:
         """A picture (0..1) of the start's view, in this crop."""
         return cut(np.rint(picture * 65535).astype(np.uint16), self._to_start, self.view.size)
@@ -69,33 +77,50 @@ class Crop:
         start = self.start
         marked = start.alpha is not None
         photo, clean = self.pull(start.view.pixels), self.pull(self.started)
+        region = self.weights
         if marked:
-            shown = np.zeros(self.head.shape, bool) if self.hint is None else self.hint > 0.5
-            if start.is_empty and shown.any():
+            shown = np.zeros(self.head.shape, bool)
+            if self.hint is not None:
+                shown = np.atleast_3d(self.pull(self.hint[..., None]))[..., 0] > 0.5
+            if self.settings.posed:
+                clean = self._without_strokes(photo, shown)
+                # Or the generator would draw a dark bar as an open mouth.
+                region = region * np.where(shown, 0.1, 1)
+            elif start.is_empty and shown.any():
                 clean = _painted_over(photo, shown)
             colour, lit = _first_mark(photo, clean, shown)
         else:
             colour, lit = _first_shadow(photo, clean, self.head)
-        if not self.settings.from_fast:
-            colour, lit = (
-                np.full(3, 0.5),
-                np.full_like(lit, self.settings.first_lit),
-            )  # Algorithm 1, line 12
+        if self.settings.first_lit is not None:  # Algorithm 1, line 12
+            colour, lit = np.full(3, 0.5), np.full_like(lit, self.settings.first_lit)
         lit = lit.clip(_SURE, 1 - _SURE)
+        above_eyes = np.arange(len(photo))[:, None] < self.landmarks[LEFT_EYE + RIGHT_EYE, 1].mean()
         first = Layers(tensor(clean), tensor(colour[None, None]), tensor(lit), marked)
         return Problem(
             # For a shadow, the optimiser is given the first layers composed, and not the photo.
             # Detail that the layers cannot express is then no error for it to chase.
             photo=tensor(photo) if marked or start.is_empty else first.compose(),
-            region=tensor(self.weights),
+            region=tensor(region),
             features=tuple(tensor(self.parts[name]) for name in FEATURES if self.parts[name].any()),
+            skin=tensor(self.parts["skin"]),
+            forehead=tensor(self.parts["skin"] * above_eyes),
+            landmarks=torch.tensor(2 * self.landmarks / len(photo) - 1).float().to(device),
             start=first,
         )
 
+    def shown(self, found: Layers) -> dict[str, np.ndarray]:
+        """The paper's three layers, in the start's view. Our masks are white where to fix."""
+        return {
+            "clean": self.push(picture(found.clean).clip(0, 1)),
+            "ink" if found.marked else "shadow": self.push(picture(found.spoiled).clip(0, 1)),
+            "mask": self.push((1 - picture(found.lit)[..., 0]) * self.head),
+        }
 
-def picture(tensor: Tensor) -> np.ndarray:
-    """1xCxHxW on any device, as HxWxC."""
-    return np.ascontiguousarray(tensor[0].movedim(0, 2).numpy(force=True))
+    def _without_strokes(self, photo: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        """A first clean face that needs no network: bare skin, less whatever is thin or masked."""
+        searched = self.bare & shown if shown.any() else self.bare
+        smooth = _painted_over(photo, shown) if shown.any() else median(photo, len(photo) / 16)
+        return np.where((searched if searched.any() else shown)[..., None], smooth, photo)
 
 
 def _first_shadow(

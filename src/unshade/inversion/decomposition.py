@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -30,4 +31,12 @@ class Problem:
     photo: Tensor
     region: Tensor  # S: how much each pixel counts
     features: tuple[Tensor, ...]  # F: the regions of the nose, brows, eyes, mouth and glasses
+    skin: Tensor  # the face less its brows, eyes and mouth
+    forehead: Tensor  # that skin, above the eyes
+    landmarks: Tensor  # 468x2, from -1 to 1 across the picture
     start: Layers  # the first guess
+
+
+def picture(tensor: Tensor) -> np.ndarray:
+    """1xCxHxW on any device, as HxWxC."""
+    return np.ascontiguousarray(tensor[0].movedim(0, 2).numpy(force=True))

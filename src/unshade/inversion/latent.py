@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from unshade.inversion.decomposition import Problem
+from unshade.inversion.pose import pose_flow
 from unshade.inversion.prior import Prior
 
 _BANDS = (5, 10)  # the styles at which pose gives way to features, and features to colour
@@ -44,7 +46,18 @@ class HeldLatent(nn.Module):
         self.code = nn.Parameter(code.repeat(len(_BANDS) + 1, 1))
         self.tone = nn.Parameter(w.new_zeros(4, 1, 1))  # tenths of log gain (RGB) and log contrast
         self.flow = nn.Parameter(w.new_zeros(1, 2, _KNOTS, _KNOTS))  # hundredths of the side
+        self.pose = w.new_zeros(1, 2, 1, 1)  # a fixed warp, to which the flow adds
         self.maps: list[Tensor] = []
+
+    @torch.no_grad()
+    def pose_as(self, problem: Problem) -> None:
+        """Take the pose of the photo's face, and the colour of its best-lit skin."""
+        size, skin = problem.photo.shape[-1], problem.skin[0, 0] > 0
+        self.pose = pose_flow(self(size), problem.landmarks)
+        if skin.any():
+            wanted = _usual_colour(problem.start.clean[0][:, skin], 0.85)
+            own = _usual_colour(self(size)[0][:, skin], 0.6)
+            self.tone[:3, 0, 0] = 10 * ((wanted + 0.02) / (own + 0.02)).log()
 
     def oddness(self) -> Tensor:
         """A Gaussian prior: about 1 for a face drawn at random."""
@@ -53,7 +66,14 @@ class HeldLatent(nn.Module):
     def forward(self, size: int) -> Tensor:
         face = self.draw((self.mean + self.bands @ self.code @ self.basis)[None], size)
         grid = F.affine_grid(torch.eye(2, 3, device=face.device)[None], [*face.shape], False)
-        grid = grid + F.interpolate(self.flow / 50, size, mode="bilinear").movedim(1, 3)
+        for flow in (self.pose, self.flow / 50):
+            grid = grid + F.interpolate(flow, size, mode="bilinear").movedim(1, 3)
         face = F.grid_sample(face, grid, padding_mode="border", align_corners=False)
         gain, contrast = (self.tone / 10).exp().split(3)
         return gain * 0.6 * ((face + 0.02) / 0.6) ** contrast  # turns about a typical skin value
+
+
+def _usual_colour(pixels: Tensor, darker: float) -> Tensor:
+    """The median of 3xN pixels, without this share of the darkest."""
+    light = pixels.mean(0)
+    return pixels[:, light >= light.quantile(darker)].median(1).values

@@ -65,6 +65,18 @@ def light_error(picture: Tensor, photo: Tensor, region: Tensor, brighter: float 
     return (weight * (excess.square() + 0.03**2).sqrt()).mean() / region.mean()
 
 
+def darkness(face: Tensor, photo: Tensor, part: Tensor, skin: Tensor) -> Tensor:
+    """How far a part of a face is much darker than the photo's lit skin, as under drawn hair."""
+    light, seen = ((each.mean(1, keepdim=True) + FLOOR).log() for each in (face, photo))
+    lit = seen.where(skin > 0, torch.nan).nanquantile(0.7).nan_to_num()
+    return (F.relu(lit - 0.4 - light) * part).sum() / (skin.sum() + 1)
+
+
+def extent(lit: Tensor, region: Tensor) -> Tensor:
+    """The share of a region that the mask covers."""
+    return ((1 - lit) * region).mean() / region.mean()
+
+
 def roughness(mask: Tensor) -> Tensor:
     """Total variation, in lengths of the picture's side, so that it is the same at every size."""
     return (mask.diff(dim=2).abs().mean() + mask.diff(dim=3).abs().mean()) * mask.shape[2] / 2

@@ -10,20 +10,27 @@ from unshade.errors import NoFaceError
 from unshade.faces import Face
 from unshade.inversion.crop import Crop
 from unshade.inversion.distilled import DistilledPrior
+from unshade.inversion.mark_correction import mark_correction
 from unshade.inversion.mobile_stylegan import MobileStyleGan
 from unshade.inversion.optimiser import Optimiser
 from unshade.inversion.prior import Prior
 from unshade.inversion.settings import InversionSettings, preset_settings
+from unshade.inversion.shadow_correction import shadow_correction
+from unshade.inversion.strokes import stroke_correction
 from unshade.inversion.stylegan2 import StyleGan2
-from unshade.inversion.to_correction import mark_correction, shadow_correction
 from unshade.models.devices import torch_device
 from unshade.models.perceptual import Lpips
 from unshade.options import Preset
 from unshade.photo import Photo
-from unshade.render.correction import Correction, gained, log_gain, relight
+from unshade.render.correction import Correction, gained, log_gain, relight, replace
+from unshade.render.scores import THRESHOLD
+from unshade.tasks import marks, portrait
 from unshade.tasks.fast import FastMethod, Progress
 from unshade.tasks.options import Options
 from unshade.tasks.table import find_task
+
+# Working pixels across a head, where no fast method chooses them.
+_SHADOW_SIZE, _MARKS_SIZE = 256, 512
 
 
 class InvertMethod:
@@ -45,7 +52,7 @@ class InvertMethod:
         self.prior = _prior(prior, self.settings, self.seed).to(self.device)
         perceptual = any(stage.lpips or stage.features for stage in self.settings.stages)
         self.lpips = Lpips().to(self.device) if perceptual else None
-        self.fast = FastMethod(task)
+        self.fast = FastMethod(task) if self.settings.from_fast else None
         self._lock = threading.Lock()  # one face at a time: each takes every core, and much memory
 
     def correct(
@@ -59,20 +66,40 @@ class InvertMethod:
     ) -> Correction:
         if face is None:
             raise NoFaceError("the invert method needs a face")
-        fast = self.fast.correct(photo, face, mask=mask)
-        if not self.settings.from_fast:
-            nothing = fast.scaled(np.zeros_like(fast.view.inside))
-            correction = self._improve(Crop(photo, face, nothing, mask, self.settings), progress)
-        elif fast.is_empty and (mask is None or not self.task.removes_marks):
-            correction = fast  # the optimiser works only where it is shown a shadow or a mark
-        else:
+        if self.fast is None:
+            return self._alone(photo, face, mask, (options and options.soften) or 0, progress)
+        correction = fast = self.fast.correct(photo, face, mask=mask)
+        # The optimiser works only where it is shown a shadow or a mark.
+        if not fast.is_empty or (mask is not None and self.task.removes_marks):
             correction = self._improve(Crop(photo, face, fast, mask, self.settings), progress)
-        correction = dataclasses.replace(correction, score=fast.score)
+            correction = dataclasses.replace(correction, score=fast.score)
         if not (options and options.soften):
             return correction
         softer = self.fast.correct(photo, face, mask=mask, options=options)
         clean = gained(correction.clean, np.exp(log_gain(fast.clean, softer.clean)))
         return relight(correction.view, clean, correction.layers, fast.score)
+
+    def _alone(
+        self,
+        photo: Photo,
+        face: Face,
+        mask: np.ndarray | None,
+        soften: float,
+        progress: Progress | None,
+    ) -> Correction:
+        """With no network that has learnt from shadows or marks."""
+        if self.task.removes_marks:
+            seen = marks.working_view(photo, face, mask, _MARKS_SIZE, self.task.name)
+            nothing = replace(seen, seen.pixels, np.zeros_like(seen.inside))
+        else:
+            seen = portrait.working_view(photo, face, _SHADOW_SIZE)
+            nothing = relight(seen, seen.pixels)
+        correction = self._improve(Crop(photo, face, nothing, mask, self.settings), progress)
+        if self.settings.cautious and mask is None and correction.score < THRESHOLD:
+            correction = dataclasses.replace(
+                nothing, layers=correction.layers, score=correction.score
+            )
+        return portrait.softened(correction, face, soften) if soften else correction
 
     def _improve(self, crop: Crop, progress: Progress | None) -> Correction:
         if not crop.parts["face"].any():
@@ -81,9 +108,11 @@ class InvertMethod:
         with self._lock:
             optimiser = Optimiser(problem, self.settings, self.prior, self.lpips, self.seed)
             layers = optimiser.run(progress or (lambda stage, done: None))
-        return (mark_correction if layers.marked else shadow_correction)(
-            crop, problem.start, layers
-        )
+        if not layers.marked:
+            return shadow_correction(crop, problem.start, layers)
+        if self.settings.posed:
+            return stroke_correction(crop, layers)
+        return mark_correction(crop, problem.start, layers)
 
 
 def _prior(path: Path | None, settings: InversionSettings, seed: int) -> Prior:

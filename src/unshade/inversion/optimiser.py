@@ -15,6 +15,8 @@ from unshade.inversion.settings import InversionSettings, Stage, Unknown
 from unshade.models.perceptual import Lpips
 from unshade.tasks.fast import Progress
 
+_SAMPLES = 2048  # latents that give W's mean and principal directions
+
 
 class Optimiser:
     """One run on one face. `lpips` is needed only if a stage has a perceptual term."""
@@ -52,11 +54,16 @@ class Optimiser:
         return self.prior.map(torch.randn(count, LATENT, generator=self.random).to(self.device))
 
     def _choose_latent(self) -> Iterator[str]:
-        """Lines 1-4: start from the likest of many random faces."""
+        """Lines 1-4: start from the likest of many random faces, or else the average one."""
         settings, first = self.settings, self.settings.stages[0]
+        if settings.posed and settings.directions:
+            samples = self._sample(_SAMPLES)
+            self.face = HeldLatent(self.prior, samples.mean(0)[None], samples, settings.directions)
+            self.face.pose_as(self.problem)
+            return
         candidates = self._sample(settings.candidates)
         if settings.directions:
-            samples = self._sample(2048)
+            samples = self._sample(_SAMPLES)
             candidates = torch.lerp(samples.mean(0), candidates, 0.5)
         error = self._error(first, self.problem.start.clean)
         errors = []
@@ -85,7 +92,7 @@ class Optimiser:
                 lit = self._lit()
             picture = self._layers(clean, lit).compose() if stage.layered else clean
             adam.zero_grad()
-            (error(picture) + self._penalty(stage, lit)).backward()
+            (error(picture) + self._penalty(stage, clean, lit)).backward()
             adam.step()
             schedule.step()
             self.colour.data.clamp_(0, 1)
@@ -131,12 +138,17 @@ class Optimiser:
                 )
         return lambda picture: torch.stack([k * term(picture) for k, term in terms if k]).sum()
 
-    def _penalty(self, stage: Stage, lit: Tensor) -> Tensor | float:
+    def _penalty(self, stage: Stage, clean: Tensor, lit: Tensor) -> Tensor | float:
         """The terms on the unknowns themselves (Eq. 5, 12, and ours)."""
-        face, start = self.face, self.problem.start
+        face, problem, start = self.face, self.problem, self.problem.start
         terms: list[tuple[float, Callable[[], Tensor]]] = [
             (stage.binary * start.marked, lambda: losses.indecision(lit)),
             (stage.roughness, lambda: losses.roughness(lit - start.lit)),
+            (stage.extent, lambda: losses.extent(lit, problem.region)),
+            (
+                stage.fringe,
+                lambda: losses.darkness(clean, problem.photo, problem.forehead, problem.skin),
+            ),
             (stage.noise, lambda: losses.noise_correlation(face.noise()))
             if isinstance(face, FreeLatent)
             else (stage.oddness, face.oddness),

@@ -27,6 +27,8 @@ class Stage:
     brighter: float = 1  # its weight where the picture is brighter than the photo
     oddness: float = 0  # the latent's distance from the average face
     roughness: float = 0  # of the mask's change from where it started
+    extent: float = 0  # the share of the face that the mask covers
+    fringe: float = 0  # darkness on the generator's forehead, where it would draw a shadow as hair
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +39,9 @@ class InversionSettings:
     candidates: int = 500  # latents tried before the first stage
     directions: int | None = None  # principal directions of W to move in; None frees all of W+
     from_fast: bool = False  # start from the fast method's result
-    first_lit: float = 0.5  # the mask's first value, without such a start
+    posed: bool = False  # start from the average face on the photo's landmarks; needs `directions`
+    cautious: bool = False  # with no mask, leave a face whose correction scores low
+    first_lit: float | None = 0.5  # the mask's first value; None guesses it from the photo
     surround: float = 1  # the weight of hair, ears and neck, where the face's is 1
     mask_widths: tuple[int, ...] = (16, 32, 64, 128, 128)
     latent_rate: float = 0.01
@@ -67,22 +71,13 @@ SHADOW = InversionSettings(
     candidates=8,
     directions=96,
     from_fast=True,
+    first_lit=None,
     surround=0.15,
     mask_widths=(12, 16, 24, 32),
     latent_rate=0.1,
     mask_rate=0.01,
     colour_rate=0.02,
     anneal=True,
-)
-# With no start from the fast method, the first stage sees the shadow. A low `brighter` makes the
-# generator match the photo's lit part, and not the average of light and shade.
-SHADOW_ALONE = replace(
-    SHADOW,
-    stages=(replace(_FACE, brighter=0.12), replace(_MASK, steps=25), replace(_ALL, steps=60)),
-    from_fast=False,
-    first_lit=0.8,
-    surround=0.3,
-    colour_rate=0.01,
 )
 MARK = replace(
     SHADOW,
@@ -97,11 +92,41 @@ MARK = replace(
     colour_rate=0.003,
 )
 
+# With no start from the fast method, the first stage sees the shadow. A low `brighter` makes the
+# generator match the photo's lit part, and not the average of light and shade.
+SHADOW_ALONE = replace(
+    SHADOW,
+    stages=(
+        replace(_FACE, brighter=0.07, fringe=0.3),
+        replace(_MASK, steps=25, extent=0.02),
+        replace(_ALL, steps=85, oddness=0.04, extent=0.02, fringe=0.3),
+    ),
+    candidates=0,
+    from_fast=False,
+    posed=True,
+    cautious=True,
+    first_lit=0.9,
+    surround=0.3,
+    mask_rate=0.006,
+    colour_rate=0.01,
+)
+MARK_ALONE = replace(
+    MARK,
+    stages=(replace(MARK.stages[0], steps=40), MARK.stages[1], replace(MARK.stages[2], steps=4)),
+    candidates=0,
+    from_fast=False,
+    posed=True,
+    cautious=True,
+)
+
 
 def preset_settings(preset: Preset, task: Task) -> InversionSettings:
-    if preset == "paper":
-        return PAPER
-    return MARK if task.removes_marks else SHADOW
+    for_shadows, for_marks = {
+        "default": (SHADOW, MARK),
+        "unsupervised": (SHADOW_ALONE, MARK_ALONE),
+        "paper": (PAPER, PAPER),
+    }[preset]
+    return for_marks if task.removes_marks else for_shadows
 
 
 def jointly(settings: InversionSettings) -> InversionSettings:

@@ -10,6 +10,12 @@ def blur(picture: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(picture.astype(np.float32), (0, 0), sigma).reshape(picture.shape)
 
 
+def median(picture: np.ndarray, side: float) -> np.ndarray:
+    """Of values in 0..1, to 8 bits, in a square about `side` wide."""
+    levels = np.rint(255 * picture.clip(0, 1)).astype(np.uint8)
+    return cv2.medianBlur(levels, 2 * round(side / 2) + 1) / np.float32(255)
+
+
 def local_mean(
     values: np.ndarray,
     known: np.ndarray,

@@ -24,7 +24,7 @@ def estimate(
     network: Network, photo: Photo, face: Face | None, mask: np.ndarray | None, options: Options
 ) -> Correction:
     task = options.task
-    seen = _view(photo, face, mask, network.card.size, task)
+    seen = working_view(photo, face, mask, network.card.size, task)
     found = network(seen, None if mask is None else seen.sample(mask), task)
     change = np.maximum.reduce(cv2.split(cv2.absdiff(found.clean, seen.pixels)))
     assert found.mask is not None
@@ -43,7 +43,9 @@ def _score(chance: np.ndarray, change: np.ndarray, learnt: float) -> float:
     return float(ink / (ink + _SMALLEST_MARK))
 
 
-def _view(photo: Photo, face: Face | None, mask: np.ndarray | None, size: int, task: str) -> View:
+def working_view(
+    photo: Photo, face: Face | None, mask: np.ndarray | None, size: int, task: str
+) -> View:
     """A crop along the photo's own rows, pixel for pixel if that suits the network's scale."""
     if face:
         centre, side, angle = face.frame(HEAD)

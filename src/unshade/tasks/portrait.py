@@ -9,7 +9,7 @@ from unshade.faces import Face, features
 from unshade.faces.face import HEAD, NOSE_TIP
 from unshade.models.network import Network
 from unshade.photo import Photo
-from unshade.render.correction import Correction, gained, relight
+from unshade.render.correction import Correction, gained, log_gain, relight
 from unshade.render.scores import THRESHOLD
 from unshade.render.view import View, bounds, view
 from unshade.tasks.fill_light import contrast, fill_light
@@ -32,7 +32,7 @@ def estimate(
 ) -> Correction:
     """With `only_in_sun`, only a face in hard light is softened, and its score says so."""
     size = network.card.size
-    seen = view(photo, face.alignment(size, HEAD), (size, size))
+    seen = working_view(photo, face, size)
     if not _can_matter(face, seen, mask):
         return relight(seen, seen.pixels, score=0)
     found = network(seen, None, "portrait")
@@ -55,6 +55,18 @@ def estimate(
             findings.append("hard sun on a face" if sun >= THRESHOLD else "shading on a face")
     correction = relight(seen, gained(seen.pixels, np.exp(gain * _fade(size))), score=score)
     return replace(correction, findings=tuple(findings))
+
+
+def working_view(photo: Photo, face: Face, size: int) -> View:
+    return view(photo, face.alignment(size, HEAD), (size, size))
+
+
+def softened(correction: Correction, face: Face, amount: float) -> Correction:
+    """Another method's correction with a fill light, on the skin that the landmarks enclose."""
+    seen = correction.view
+    light = _Skin(face, seen, None).fill_light(log_gain(seen.pixels, correction.clean))
+    clean = gained(correction.clean, np.exp(amount * light * _fade(len(light))))
+    return relight(seen, clean, correction.layers, correction.score)
 
 
 @dataclass(frozen=True)

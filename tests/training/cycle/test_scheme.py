@@ -10,6 +10,7 @@ from unshade.training.cycle.data import Data
 from unshade.training.cycle.losses import coefficients
 from unshade.training.cycle.networks import Shader, UNet
 from unshade.training.cycle.scheme import Scheme
+from unshade.training.cycle.variation import varied
 
 
 def test_the_paper_generator_is_table_1():
@@ -31,6 +32,19 @@ def test_the_compact_adder_only_darkens_under_the_mask():
     clean, mask = torch.rand(2, 3, 64, 64) / 2 + 0.1, (torch.rand(2, 1, 64, 64) > 0.5).float()
     change = Shader(0.25)(clean, mask) - clean
     assert torch.equal(change.sign(), -mask.expand_as(change))
+
+
+def test_a_varied_shadow_differs_in_depth_and_leaves_the_light_alone():
+    torch.manual_seed(0)
+    clean = torch.full((32, 3, 64, 64), 0.6)
+    added = clean.clone()
+    added[..., 20:44, 20:44] /= 2
+    shown = varied(clean, added)
+    assert torch.allclose(shown[..., :10, :], clean[..., :10, :], atol=1e-5)
+    umbra = shown[..., 32, 32]
+    assert umbra.max() < 0.58
+    assert umbra.mean(1).max() > 2 * umbra.mean(1).min()
+    assert umbra[:, 2].mean() > umbra[:, 0].mean()
 
 
 def test_every_term_of_the_paper_preset_reaches_the_weights(scenes, accelerator):

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal
 
 from unshade.errors import OptionError
-from unshade.options import Preset
 from unshade.training.length import Length
 
+PresetName = Literal["default", "paper"]
 MaskName = Literal["soft", "median"]
 Precision = Literal["no", "bf16", "fp16"]
 
@@ -29,7 +29,7 @@ class Weights:
 
 @dataclass(frozen=True, kw_only=True)
 class CycleSettings:
-    preset: Preset
+    preset: PresetName
     paired: bool
     weights: Weights
     seed: int = 0
@@ -100,7 +100,7 @@ _WEIGHTS = {
 }
 
 
-def preset(name: Preset, *, paired: bool) -> CycleSettings:
+def preset(name: PresetName, *, paired: bool) -> CycleSettings:
     compact = CycleSettings(preset="default", paired=paired, weights=_WEIGHTS[name, paired])
     if name == "default":
         # Without a truth, nothing else stops the two generators from agreeing on faint shadows.
