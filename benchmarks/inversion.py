@@ -133,13 +133,15 @@ def marks(
     font: Annotated[list[Path], typer.Option()],
     preset: Preset = "unsupervised",
     people: int = 6,
+    only: Annotated[str | None, typer.Option(help="tattoo, watermark or bar.")] = None,
 ) -> None:
     """Synthetic marks at 900 px on people in no training pack, and those people's clean photos."""
     paths = [p for p in sorted((data / "portraits/clean").rglob("*.jpg")) if is_held_out(p)]
     cleans = {path.stem: at_900(path) for path in spread(paths, people)}
     print(f"| Mark | Mask | Fast: mean (least) | {preset}: mean (least) | Seconds |")
     print("|---|---|---|---|---|")
-    for kind, masked in [*itertools.product(("tattoo", "watermark"), (False, True)), ("bar", True)]:
+    cases = [*itertools.product(("tattoo", "watermark"), (False, True)), ("bar", True)]
+    for kind, masked in (case for case in cases if only in (None, case[0])):
         task = "tattoo" if kind == "tattoo" else "watermark"
         spoil = barred if kind == "bar" else getattr(Spoiler, kind)
         methods = {"fast": FastMethod(task), preset: InvertMethod(task, preset=preset)}

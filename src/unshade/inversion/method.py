@@ -94,6 +94,8 @@ class InvertMethod:
         else:
             seen = portrait.working_view(photo, face, _SHADOW_SIZE)
             nothing = relight(seen, seen.pixels)
+        if mask is not None and not seen.sample(mask).any():
+            return dataclasses.replace(nothing, score=0)  # the mask is on someone else
         correction = self._improve(Crop(photo, face, nothing, mask, self.settings), progress)
         if self.settings.cautious and mask is None and correction.score < THRESHOLD:
             correction = dataclasses.replace(
