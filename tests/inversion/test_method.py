@@ -37,10 +37,10 @@ def shadowed(clean, face):
     return clean.with_pixels((clean.pixels * shade[..., None]).astype(np.uint8))
 
 
-def barred(photo, face, ends, width):
-    """The photo with a solid dark bar between two landmarks."""
+def barred(photo, face, ends, width, colour=(10, 10, 30)):
+    """The photo with a solid bar between two landmarks."""
     points = (tuple(face.landmarks[end, :2].astype(int).tolist()) for end in ends)
-    pixels = cv2.line(photo.pixels.copy(), *points, (10, 10, 30), round(width * face.radius))
+    pixels = cv2.line(photo.pixels.copy(), *points, colour, round(width * face.radius))
     return photo.with_pixels(pixels)
 
 
@@ -190,9 +190,14 @@ def test_soften_lightens_the_result(preset, shadowed, face):
     assert soft.mean() > plain.mean()
 
 
-def test_the_generator_draws_what_a_solid_mark_hides(clean, face):
-    marked = barred(clean, face, (61, 291), 0.2)
-    method = InvertMethod("watermark", preset=brief(settings.MARK, 12, drawn=128))
+@pytest.mark.parametrize(
+    ("preset", "colour"),
+    [(settings.MARK, (10, 10, 30)), (settings.MARK_ALONE, (255, 255, 255))],
+    ids=["fast", "alone"],
+)
+def test_the_generator_draws_what_a_solid_mark_hides(preset, colour, clean, face):
+    marked = barred(clean, face, (61, 291), 0.2, colour)
+    method = InvertMethod("watermark", preset=brief(preset, 12, drawn=128))
     correction = method.correct(marked, face, mask=brushed(clean, face, (61, 291), 0.3))
     assert gain(correction, marked, clean) > 10
     assert set(correction.layers) == {"clean", "ink", "mask"}

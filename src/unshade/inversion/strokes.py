@@ -115,9 +115,10 @@ def _with_sharp_outlines(
     """Without the patches that fade out, which are shading that the generator did not draw."""
     count, found = cv2.connectedComponents(marked.view(np.uint8))
     labels = found.astype(np.intp)
-    outline = marked & grown(~marked, 3)
     sizes = np.bincount(labels[marked], minlength=count)
     usual = np.bincount(labels[marked], strength[marked], count) / (sizes + 1e-6)
+    core = marked & (strength > usual[labels] / 2)
+    outline = core & grown(~core, 3)
     steep = local_range(pixels, 7).max(axis=2) > 0.6 * usual[labels]
-    votes = np.bincount(labels[outline], steep[outline] - 0.75, count)
+    votes = np.bincount(labels[outline], steep[outline] - 0.7, count)
     return marked & (votes > 0)[labels]
