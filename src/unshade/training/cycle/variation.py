@@ -9,53 +9,46 @@ from torch.nn import functional as F
 
 from unshade.training.cycle.data import turn
 from unshade.training.cycle.masks import smoothed
+from unshade.training.synthesis.batch_random import BatchRandom
 
 
 @torch.no_grad()
 def varied(clean: Tensor, added: Tensor) -> Tensor:
     """Each clean picture under its neighbour's shadow, at another depth, softness and tone."""
+    random = BatchRandom(len(clean), clean.shape[-1], clean.device)
     depth = torch.log((clean + 1e-3) / (added + 1e-3)).mean(1, keepdim=True).clamp(min=0)
     # Found masks are smaller than the shadows they were found in, so some are joined in pairs.
-    depth = torch.maximum(_neighbours(depth), depth * (_uniform(clean, 0, 1) < 0.4))
-    depth = _softened(depth) * _uniform(clean, 0.4, 2.2) * torch.exp(0.15 * _smooth_noise(clean, 3))
+    depth = torch.maximum(_neighbours(depth), depth * random.chance(0.4))
+    depth = _softened(depth, random) * random.uniform(0.4, 2.2) * torch.exp(0.15 * random.field(3))
     # Without the sun, small relief casts no shadows of its own.
-    flatter = torch.lerp(clean, smoothed(clean), (2 * depth).clamp(max=1) * _uniform(clean, 0, 0.4))
-    return _darkened(flatter, depth * _tint(clean))
+    flatter = torch.lerp(clean, smoothed(clean), (2 * depth).clamp(max=1) * random.uniform(0, 0.4))
+    return _darkened(flatter, depth * _tint(random), random)
 
 
 def _neighbours(depth: Tensor) -> Tensor:
     return turn(depth.roll(1, 0), int(torch.randint(4, ())))
 
 
-def _tint(like: Tensor) -> Tensor:
+def _tint(random: BatchRandom) -> Tensor:
     """From neutral to the blue of the sky.
 
     The adder's own tint takes up any difference in colour between the two sets of pictures.
     """
-    blue = _uniform(like, -0.05, 0.25) * like.new_tensor([1, 0.1, -1]).view(3, 1, 1)
-    return 1 + blue + _uniform(like, -0.05, 0.05, channels=3)
+    blue = random.uniform(-0.05, 0.25) * random.rgb(1, 0.1, -1)
+    return 1 + blue + random.uniform(-0.05, 0.05, channels=3)
 
 
-def _softened(depth: Tensor) -> Tensor:
+def _softened(depth: Tensor, random: BatchRandom) -> Tensor:
     """A penumbra whose width changes along the edge."""
-    softness = _uniform(depth, -0.6, 1.6) + 0.4 * _smooth_noise(depth, 2)
+    softness = random.uniform(-0.6, 1.6) + 0.4 * random.field(2)
     wide = F.interpolate(smoothed(F.avg_pool2d(depth, 2)), depth.shape[-2:], mode="bilinear")
     depth = torch.lerp(depth, smoothed(depth), (2 * softness + 0.5).clamp(0, 1))
     return torch.lerp(depth, wide, (softness - 0.5).clamp(0, 1))
 
 
-def _darkened(picture: Tensor, depth: Tensor) -> Tensor:
+def _darkened(picture: Tensor, depth: Tensor, random: BatchRandom) -> Tensor:
     """Under a camera's tone curve, which spares the highlights and may crush the blacks."""
-    shoulder, toe = _uniform(picture, 0, 0.8), _uniform(picture, -0.02, 0.05)
+    shoulder, toe = random.uniform(0, 0.8), random.uniform(-0.02, 0.05)
     light = picture / (1 - shoulder * picture)
     light = ((light + toe) * torch.exp(-depth) - toe).clamp(min=0)
     return light / (1 + shoulder * light)
-
-
-def _uniform(like: Tensor, low: float, high: float, channels: int = 1) -> Tensor:
-    return like.new_empty(len(like), channels, 1, 1).uniform_(low, high)
-
-
-def _smooth_noise(like: Tensor, knots: int) -> Tensor:
-    noise = like.new_empty(len(like), 1, knots, knots).normal_()
-    return F.interpolate(noise, like.shape[-2:], mode="bicubic")
